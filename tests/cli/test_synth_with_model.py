@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 from support.batches import answer_batch
 from support.demographer import Demographer, count_asked, home
-from support.providers import KEY, Failure, ProviderServer
+from support.providers import KEY, Failure
 from support.studies import write_study
 
 import townsfolk
@@ -35,11 +35,9 @@ def demographer(study):
 
 
 @pytest.fixture
-def server(demographer, monkeypatch):
-    with ProviderServer(demographer) as running:
-        for name, value in running.environment.items():
-            monkeypatch.setenv(name, value)
-        yield running
+def server(server, demographer):
+    server.respond = demographer
+    return server
 
 
 def start(study, run, options, **environment):

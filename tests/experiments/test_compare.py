@@ -12,7 +12,7 @@ import pytest
 from support.batches import answer_batch
 from support.browser import inspect
 from support.demographer import count_asked, home
-from support.providers import Answer, ProviderServer
+from support.providers import Answer
 
 from townsfolk import InputError, ModelError, TownsfolkError, WaitingForReplies, compare, synthesize
 from townsfolk.llm import ModelOptions
@@ -140,25 +140,22 @@ def test_a_rerun_keeps_finished_runs_unless_their_tables_changed(places, tmp_pat
     assert south_again != south
 
 
-def test_one_cap_covers_every_run_and_a_higher_one_resumes(places, tmp_path, monkeypatch):
+def test_one_cap_covers_every_run_and_a_higher_one_resumes(places, tmp_path, server):
     def costly(request):
         return Answer(json.dumps(exact()(request)), reasoning_tokens=request.max_tokens - 100)
 
-    with ProviderServer(costly) as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
+    def run(cap, **options):
+        limit = ModelOptions(max_cost=cap)
+        return feedback(places, tmp_path / "out", models="openai:gpt-4o", model_options=limit, **options)
 
-        def run(cap, **options):
-            limit = ModelOptions(max_cost=cap)
-            return feedback(places, tmp_path / "out", models="openai:gpt-4o", model_options=limit, **options)
-
-        run(1)
-        cap = 1.9 * pl.read_csv(tmp_path / "out/results.csv")["cost_usd"][0]  # Enough for a third call.
-        for options in ({"repeats": 3}, {"repeats": 3}, {"seed": 50}):  # Another grid does not renew it.
-            with pytest.raises(ModelError, match="spending cap"):
-                run(cap, **options)
-            assert len(server.calls) == 3
-        results = run(1, repeats=3).results
+    server.respond = costly
+    run(1)
+    cap = 1.9 * pl.read_csv(tmp_path / "out/results.csv")["cost_usd"][0]  # Enough for a third call.
+    for options in ({"repeats": 3}, {"repeats": 3}, {"seed": 50}):  # Another grid does not renew it.
+        with pytest.raises(ModelError, match="spending cap"):
+            run(cap, **options)
+        assert len(server.calls) == 3
+    results = run(1, repeats=3).results
     assert len(server.calls) == 6
     assert results["seconds"].is_null().to_list() == [False, True, False]
 

@@ -2,17 +2,13 @@ import codecs
 import json
 
 import pytest
-from support.asking import ask, questions
+from support.asking import ask, echo, questions
 from support.batches import answer_batch, write_replies
 
 from townsfolk.errors import InputError, ModelError, WaitingForReplies
 from townsfolk.llm import Request
 
 MODEL = "batch:openai:gpt-4o"
-
-
-def echo(request):
-    return {"said": request.prompt}
 
 
 def wait(requests, folder, model=MODEL):

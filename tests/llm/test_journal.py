@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support.asking import ask, questions
+from support.asking import ask, echo, questions
 
 from townsfolk.errors import InputError, ModelError
 from townsfolk.llm import Request, open_session, resume_seed
@@ -96,10 +96,6 @@ def test_offline_calls_nothing(server, tmp_path):
     with pytest.raises(ModelError, match="lacks 2 of the replies"):
         ask(MODEL, questions(2), tmp_path, offline=True)
     assert not server.calls
-
-
-def echo(request):
-    return {"said": request.prompt}
 
 
 def test_a_journal_cut_at_any_byte_loses_only_the_torn_reply(tmp_path):

@@ -8,6 +8,10 @@ from townsfolk.llm import Model, ModelOptions, Reply, Request, open_session
 SAID = {"type": "object", "properties": {"said": {"type": "string"}}}
 
 
+def echo(request: Request) -> dict[str, str]:
+    return {"said": request.prompt}
+
+
 def questions(count: int, **settings: Any) -> list[Request]:
     return [Request(prompt=f"question {n}", schema=SAID, seed=n, **settings) for n in range(count)]
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from support.batches import answer_batch
 from support.demographer import Demographer, count_asked, home
-from support.providers import MODELS, ProviderServer
+from support.providers import MODELS
 
 from townsfolk.errors import InputError, ModelError, WaitingForReplies
 from townsfolk.llm import open_session
@@ -135,7 +135,7 @@ def test_couples_cannot_make_an_odd_total(make_study):
         write(make_study(people=7), Script())
 
 
-def test_the_order_in_which_replies_arrive_changes_nothing(make_study, study, monkeypatch):
+def test_the_order_in_which_replies_arrive_changes_nothing(make_study, study, server):
     demographer, populations = Demographer(study), []
     for delays in (iter(range(8)), iter(range(8, 0, -1))):
 
@@ -143,12 +143,8 @@ def test_the_order_in_which_replies_arrive_changes_nothing(make_study, study, mo
             time.sleep(next(delays) / 100)
             return demographer(request)
 
-        with ProviderServer(slow) as server:
-            for name, value in server.environment.items():
-                monkeypatch.setenv(name, value)
-            populations.append(
-                write(make_study(households=80), MODELS["openai"], feedback=False)[0].pool.persons
-            )
+        server.respond = slow
+        populations.append(write(make_study(households=80), MODELS["openai"], feedback=False)[0].pool.persons)
     assert populations[0].equals(populations[1])
 
 
@@ -193,11 +189,9 @@ def test_a_small_model_is_shown_examples_with_the_study_s_attributes(make_study)
 
 
 @pytest.mark.parametrize("provider", MODELS)
-def test_each_provider_takes_the_schema(make_study, provider, monkeypatch):
-    with ProviderServer(Script([family(2, "No", None)])) as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        written, _ = write(make_study(households=1, attributes=(WORK, CARS)), MODELS[provider])
+def test_each_provider_takes_the_schema(make_study, provider, server):
+    server.respond = Script([family(2, "No", None)])
+    written, _ = write(make_study(households=1, attributes=(WORK, CARS)), MODELS[provider])
     assert written.pool.households["cars"].to_list() == [2]
 
 

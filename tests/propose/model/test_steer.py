@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from support.batches import answer_batch
 from support.demographer import Demographer, asks_for_profile, count_asked, home
-from support.providers import MODELS, ProviderServer
+from support.providers import MODELS
 
 from townsfolk.errors import ModelError, WaitingForReplies
 from townsfolk.fitting import weigh
@@ -201,9 +201,7 @@ def test_a_small_model_is_given_the_roles_and_writes_more_if_it_is_trusted(study
 
 
 @pytest.mark.parametrize("provider", MODELS)
-def test_each_provider_takes_the_schemas(study, prior, provider, monkeypatch):
-    with ProviderServer(Demographer(study)) as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        proposal, _ = propose(study, prior, MODELS[provider])
+def test_each_provider_takes_the_schemas(study, prior, provider, server):
+    server.respond = Demographer(study)
+    proposal, _ = propose(study, prior, MODELS[provider])
     assert len(proposal.profile) == len(PARTS)
