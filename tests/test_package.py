@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from support.commands import run_townsfolk
 
 import townsfolk
 
@@ -41,5 +42,5 @@ def test_other_names_are_not_public():
 
 
 def test_the_command_gives_the_installed_version():
-    said = subprocess.check_output([sys.executable, "-m", "townsfolk", "--version"], text=True)
-    assert said == f"townsfolk {version('townsfolk')}\n"
+    done = run_townsfolk("--version")
+    assert (done.returncode, done.stdout) == (0, f"townsfolk {version('townsfolk')}\n")

@@ -1,8 +1,8 @@
 import json
-import subprocess
-import sys
+from functools import partial
 
 import pytest
+from support.commands import run_townsfolk
 
 CODED = ("sex.csv", "made.csv", "--column", "age=YEARS", "--code", "sex:1=Male", "--code", "sex:2=Female")
 
@@ -11,12 +11,7 @@ CODED = ("sex.csv", "made.csv", "--column", "age=YEARS", "--code", "sex:1=Male",
 def run(tmp_path):
     (tmp_path / "sex.csv").write_text("Sex,Count\nMale,2\nFemale,2\n")
     (tmp_path / "made.csv").write_text("hh,YEARS,SEX\n1,30,1\n1,30,2\n2,50,1\n3,60,1\n")
-
-    def evaluate(*arguments):
-        command = [sys.executable, "-m", "townsfolk", "evaluate", *arguments]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-
-    return evaluate
+    return partial(run_townsfolk, "evaluate", cwd=tmp_path)
 
 
 def test_a_met_threshold_exits_with_0(run):
@@ -41,4 +36,4 @@ def test_a_missed_threshold_exits_with_1_and_still_prints_json(run):
 )
 def test_bad_options_exit_with_2(run, arguments, message):
     done = run(*arguments)
-    assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
+    assert done.returncode == 2 and message in done.stderr

@@ -4,13 +4,12 @@ import itertools
 import json
 import math
 import shutil
-import subprocess
-import sys
 
 import polars as pl
 import pytest
 from support.batches import answer_batch
 from support.browser import inspect
+from support.commands import run_townsfolk
 from support.demographer import count_asked, home
 from support.providers import Answer
 
@@ -224,6 +223,6 @@ def test_the_report_draws_each_study_and_keeps_text_as_text(places, tmp_path):
 
 def test_the_command_line(places, tmp_path):
     command = ["compare", places, "--households=10", "--households=20", "--seed=1", "-o", tmp_path / "out"]
-    done = subprocess.run([sys.executable, "-m", "townsfolk", *command], capture_output=True, text=True)
+    done = run_townsfolk(*command)
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "4 runs: 4 finished.")
     assert all(map(math.isfinite, pl.read_csv(tmp_path / "out" / "fits.csv")["srmse"]))

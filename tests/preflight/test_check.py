@@ -1,8 +1,7 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from support.commands import run_townsfolk
 from support.studies import AGES, SIZES, write_study
 
 import townsfolk
@@ -53,9 +52,7 @@ def test_costs_need_a_size_only_where_they_grow_with_it(tmp_path: Path) -> None:
 
 def test_the_command_shows_the_tables_and_then_what_would_stop_a_run(tmp_path: Path) -> None:
     write_study(tmp_path, ages=AGES.replace("602", "1602"), sizes=SIZES.replace("4,62", "4,62\n5+,0"))
-    done = subprocess.run(
-        [sys.executable, "-m", "townsfolk", "check", tmp_path], capture_output=True, text=True
-    )
+    done = run_townsfolk("check", tmp_path)
     assert done.returncode == 2
     assert "2,006 in all" in done.stdout
     assert "too large" in done.stderr
