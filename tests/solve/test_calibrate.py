@@ -1,14 +1,7 @@
 import numpy as np
+from support.matrices import sparse
 
 from townsfolk.solve.calibrate import Constraints, calibrate
-from townsfolk.solve.incidence import Incidence
-
-
-def sparse(matrix):
-    matrix = np.asarray(matrix, float)
-    rows, columns = np.nonzero(matrix)
-    return Incidence.of(rows, columns, matrix[rows, columns], matrix.shape)
-
 
 GRID = sparse([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]])
 

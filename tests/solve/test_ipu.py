@@ -1,6 +1,6 @@
 import numpy as np
+from support.matrices import sparse
 
-from townsfolk.solve.incidence import Incidence
 from townsfolk.solve.ipu import ipu
 
 # The worked example of Ye and others (2009): two types of household, then three types of person.
@@ -17,10 +17,6 @@ HOUSEHOLDS = np.array(
     ]
 )
 TARGETS = np.array([35.0, 65, 91, 65, 104])
-
-
-def sparse(matrix):
-    return Incidence.of(*matrix.nonzero(), matrix[matrix != 0], matrix.shape)
 
 
 def test_one_sweep_gives_the_published_weights():
