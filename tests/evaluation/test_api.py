@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from polars import col
 from pytest import approx
+from support.studies import write_study
 
 import townsfolk
 from townsfolk import InputError, evaluate
@@ -40,22 +41,15 @@ TABLES = {
 }
 
 
-def write(folder, tables):
-    folder.mkdir(exist_ok=True)
-    for name, text in tables.items():
-        (folder / f"{name}.csv").write_text(text)
-    return folder
-
-
 @pytest.fixture
 def study(tmp_path):
-    return write(tmp_path / "study", TABLES)
+    return write_study(tmp_path / "study", **TABLES)
 
 
 @pytest.fixture
 def zoned(tmp_path):
-    return write(
-        tmp_path / "zoned", {"sex": "zone,Sex,Count\nA1,Male,3\nA1,Female,1\nB2,Male,2\nB2,Female,4\n"}
+    return write_study(
+        tmp_path / "zoned", sex="zone,Sex,Count\nA1,Male,3\nA1,Female,1\nB2,Male,2\nB2,Female,4\n"
     )
 
 
@@ -195,7 +189,7 @@ def test_stored_types_are_used_only_without_relationships(study):
 
 
 def test_a_table_that_the_population_never_saw(tmp_path):
-    study = write(tmp_path / "s", {"tenure": "Tenure,Households\nOwned,3\nRented,2\n"})
+    study = write_study(tmp_path / "s", tenure="Tenure,Households\nOwned,3\nRented,2\n")
     tenure = pl.when(col("household_id") < 3).then(pl.lit("owned")).otherwise(pl.lit("RENTED"))
     assert scores(evaluate(study, PERSONS.with_columns(Tenure=tenure))) == approx({"tenure": 2 / 5})
     with pytest.raises(InputError, match="needs a column for tenure"):
@@ -204,7 +198,7 @@ def test_a_table_that_the_population_never_saw(tmp_path):
 
 def test_ages_are_also_scored_in_decades(tmp_path):
     rows = "".join(f"{age}-{age + 4},{int(age % 10 == 0)}\n" for age in range(0, 85, 5))
-    result = evaluate(write(tmp_path / "s", {"age": f"Age,Count\n{rows}85+,1\n"}), PERSONS)
+    result = evaluate(write_study(tmp_path / "s", age=f"Age,Count\n{rows}85+,1\n"), PERSONS)
     want, got = [1, 1, 1, 1, 1, 1, 1, 1, 2], [1, 1, 1, 3, 1, 0, 0, 2, 1]
     expected = math.sqrt(9 * sum((w / 10 - g / 10) ** 2 for w, g in zip(want, got, strict=True)))
     assert scores(result, "srmse")["age (ten-year bands)"] == approx(expected)

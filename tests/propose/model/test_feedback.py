@@ -11,7 +11,7 @@ from support.demographer import Demographer, count_asked, home
 from support.providers import MODELS
 
 from townsfolk.errors import InputError, ModelError, WaitingForReplies
-from townsfolk.llm import open_session
+from townsfolk.llm import Request, open_session
 from townsfolk.people.categories import Condition
 from townsfolk.people.rules import Rules
 from townsfolk.propose.model import planned_requests, write_population
@@ -74,11 +74,7 @@ def test_bad_households_go_back_with_a_diagnostic_and_good_ones_are_kept(make_st
     assert record["errors"] == {"json": 0, "schema": 1, "rule": 1, "api": 0}
     assert re.search(r'"age":16.*rejected: nobody under 18 may live alone', model.prompts[1])
     assert re.search(r'rejected: members/1/relationship: "Son"', model.prompts[1])
-    assert count_asked_in(model.prompts[1]) == 2
-
-
-def count_asked_in(prompt):
-    return int(re.findall(r"exactly (\d+) household", prompt)[-1])
+    assert count_asked(Request(prompt=model.prompts[1])) == 2
 
 
 def test_a_household_has_three_attempts_and_then_a_fresh_one_is_ordered(make_study):
