@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 from polars import col
-from support.towns import BANDS, CARS, EMPLOYMENT, build, counts, frames, misses, table
+from support.attributes import BANDS, CARS, EMPLOYMENT, build, counts, frames, misses, table
 
 import townsfolk
 from townsfolk.errors import InputError

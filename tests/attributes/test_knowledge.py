@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from polars import col
-from support.towns import CARS, EMPLOYMENT, build, frames, table
+from support.attributes import CARS, EMPLOYMENT, build, frames, table
 
 from townsfolk.attributes.knowledge.reading import read
 from townsfolk.attributes.outcomes import Outcomes

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from polars import col
+from support.attributes import CARS, build, counts, frames, table, write_town
 from support.batches import answer_batch
 from support.demographer import Demographer
-from support.towns import CARS, build, counts, frames, table, write_town
 
 import townsfolk
 from townsfolk.errors import InputError, ModelError, WaitingForReplies

@@ -2,7 +2,17 @@
 
 import pytest
 from polars import col
-from support.towns import ADULTS, EMPLOYMENT, HOUSEHOLDS, PEOPLE, build, counts, frames, table, write_town
+from support.attributes import (
+    ADULTS,
+    EMPLOYMENT,
+    HOUSEHOLDS,
+    PEOPLE,
+    build,
+    counts,
+    frames,
+    table,
+    write_town,
+)
 
 import townsfolk
 from townsfolk.errors import InputError

@@ -3,8 +3,8 @@
 import polars as pl
 import pytest
 from polars import col
+from support.attributes import BANDS, CARS, EMPLOYMENT, SIZES, build, counts, frames, misses, table
 from support.studies import write_study
-from support.towns import BANDS, CARS, EMPLOYMENT, SIZES, build, counts, frames, misses, table
 
 import townsfolk
 from townsfolk.attributes.api import Attributes

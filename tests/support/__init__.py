@@ -1,1 +1,1 @@
-"""Servers and stand-in models that several test folders share."""
+"""Made-up data, stand-in models and helpers that several test files share."""

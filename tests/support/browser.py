@@ -1,4 +1,4 @@
-"""Opens pages in real Chromium, which `.ci/run` installs along with its driver."""
+"""Opens pages in real Chromium, which `tests/run` installs along with its driver."""
 
 import json
 import os
