@@ -112,7 +112,7 @@ def test_the_cap_stops_a_run_that_then_goes_on_replays_and_lends_its_pool(study,
 
 
 def test_batch_files_and_then_an_edited_profile(study, demographer, tmp_path):
-    status, said = finish(start(study, tmp_path, f"--households 3000 --model {BATCH}"))
+    status, said = finish(start(study, tmp_path, f"--households 3000 --seed 1 --model {BATCH}"))
     assert (status, "replies.jsonl" in said) == (3, True)
     for _ in range(4):
         answer_batch(tmp_path, demographer)
@@ -134,7 +134,7 @@ def test_batch_files_and_then_an_edited_profile(study, demographer, tmp_path):
     )
     with pytest.raises(InputError, match=r"mother_age_at_birth.csv has been edited"):
         townsfolk.synthesize(study, output=tmp_path, households=3000, model=BATCH)
-    after = townsfolk.synthesize(study, output=tmp_path, households=3000, pool=tmp_path)
+    after = townsfolk.synthesize(study, output=tmp_path, households=3000, pool=tmp_path, seed=1)
     assert usual < 0.65 < 0.75 < young_mothers(after)
 
 
@@ -195,7 +195,9 @@ def test_a_study_s_own_prompt_schema_attributes_and_rules_reach_the_model(tmp_pa
         household["members"][0]["swims"] = "No"
         return {"households": [household] * count_asked(request)}
 
-    population = townsfolk.synthesize(study, households=4, place="Eel Pie", model=model, method="feedback")
+    population = townsfolk.synthesize(
+        study, households=4, place="Eel Pie", model=model, method="feedback", seed=1
+    )
     assert requests[0].prompt.startswith("Homes of Eel Pie. Boats are common. {rules} ")
     assert (requests[0].temperature, population.record["model"]["errors"]["rule"]) == (0.4, 4)
     assert population.persons.select("age", "swims").rows() == [(35, "No")] * 4

@@ -72,7 +72,7 @@ def test_no_question_takes_over_60_calls(tmp_path):
     townsfolk.init(tmp_path, example="mid2017")
     scenarios = [f"Change {n}" for n in range(3)]
     result = townsfolk.survey(
-        tmp_path, model=oracle(), guide="prompt", scenarios=scenarios, questions="walking"
+        tmp_path, model=oracle(), guide="prompt", scenarios=scenarios, questions="walking", seed=1
     )
     assert 12 < result.record["model"]["calls"] <= 60
 
@@ -175,7 +175,7 @@ def test_batch_files_resume_with_no_seed_and_cost_no_more_than_check_said(tmp_pa
     folder, output = write_survey(tmp_path / "study"), tmp_path / "run"
     options = {"model": "batch:openai:gpt-4o", "place": PLACE}
     with pytest.raises(townsfolk.WaitingForReplies):
-        townsfolk.survey(folder, output=output, **options)
+        townsfolk.survey(folder, output=output, seed=1, **options)
     replies = answer_batch(output, oracle())
     result = townsfolk.survey(folder, output=output, **options)
     estimate = townsfolk.check(folder, **options).estimate

@@ -13,7 +13,9 @@ import townsfolk
 def test_the_example_runs_from_the_command_line(tmp_path):
     townsfolk.init(tmp_path / "mid", example="mid2017")
     run = tmp_path / "run"
-    done = run_townsfolk("survey", tmp_path / "mid", "-o", run, "--by", "education", "--where", "age=80+")
+    done = run_townsfolk(
+        "survey", tmp_path / "mid", "-o", run, "--by=education", "--where=age=80+", "--seed=1"
+    )
     assert done.returncode == 0, done.stderr
     assert "held out" in done.stdout and "overall total" in done.stdout
     results = pl.read_csv(run / "results.csv", infer_schema_length=None)
@@ -68,7 +70,7 @@ def test_the_report_is_sound_and_labels_stay_text(tmp_path):
         {"person_id": [1, 2], "household_id": [1, 2], "age": [30, 70], "zone": ["A", hostile]}
     )
     population = write_run(tmp_path / "population", persons, persons.select("household_id"))
-    options = {"model": oracle(), "place": PLACE, "method": "all", "scenarios": "Fares are free"}
+    options = {"model": oracle(), "place": PLACE, "method": "all", "scenarios": "Fares are free", "seed": 1}
     townsfolk.survey(frames, output=tmp_path / "run", population=population, **options)
     assert f"'{hostile}" in pl.read_csv(tmp_path / "run" / "results.csv")["category"]
     with chromium() as browser:

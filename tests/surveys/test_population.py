@@ -87,7 +87,7 @@ def test_answers_and_drawn_attributes_follow_the_personas(tmp_path):
 
 def test_the_populations_own_attribute_is_used_and_drawn_only_where_empty(tmp_path):
     work = pl.when(pl.col("age") < 65).then(pl.lit("carer"))
-    answers = townsfolk.survey(study(), population=population(tmp_path, 20, work=work)).answers
+    answers = townsfolk.survey(study(), population=population(tmp_path, 20, work=work), seed=1).answers
     assert set(answers.filter(pl.col("age") != "65+")["work"]) == {"Carer"}
     assert answers.filter(age="65+")["work"].n_unique() > 1
 
