@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import print_table
+from harness import load_scorer, print_table
 
 import townsfolk
 
@@ -17,8 +17,7 @@ MEASURES = ("age", "sex", "size", "type", "age_by_sex")
 
 def main():
     data = Path(sys.argv[1]).resolve()
-    sys.path.append(str(data.parent / "tools"))
-    import score
+    score = load_scorer(data)
 
     def run(study, households, seed=1):
         with tempfile.TemporaryDirectory() as folder:

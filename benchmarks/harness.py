@@ -1,5 +1,6 @@
-"""Timing of whole processes, for every benchmark."""
+"""What the benchmarks share: timing whole processes, the independent scorer, and printing tables."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -40,6 +41,14 @@ def _run(command, options):
 def score(data, *arguments):
     """What the independent scorer beside the data folder says."""
     return json.loads(measure([sys.executable, data.parent / "tools/score.py", *arguments]).stdout)
+
+
+def load_scorer(data):
+    """The same scorer, as a module."""
+    spec = importlib.util.spec_from_file_location("score", data.resolve().parent / "tools/score.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def print_table(header, rows):

@@ -3,12 +3,12 @@
 A fit measures thousands of pools, so they are calibrated and tabulated here as plain arrays.
 """
 
-import importlib.util
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from harness import load_scorer
 
 from townsfolk.people.derived import FAMILIES
 from townsfolk.people.roles import NON_RELATIVES, PARTNERS, RELATIONSHIPS, SEXES
@@ -102,13 +102,6 @@ class Place:
         homes, weights = Homes(households), households.weights / households.weights.sum()
         fit = calibrate(homes.incidence(), weights, Constraints.counts(self.tables, 1e-4), tolerance=1e-4)
         return self.measure(homes, weights, fit.weights)
-
-
-def load_scorer(data):
-    spec = importlib.util.spec_from_file_location("score", data.parent / "tools" / "score.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def read_survey(data, name, scratch):

@@ -16,8 +16,8 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 from fit_prior import fit
-from harness import TOWNSFOLK, measure, print_table
-from prior_evidence import INDICATORS, SURVEYS, load_scorer, read_countries, read_survey
+from harness import TOWNSFOLK, load_scorer, measure, print_table
+from prior_evidence import INDICATORS, SURVEYS, read_countries, read_survey
 
 import townsfolk
 from townsfolk.propose.prior import communal_pool, customs, draw_prior
