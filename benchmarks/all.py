@@ -22,6 +22,7 @@ def scripts(data, runs, *, local):
     yield "structure", data, "--refit"
     yield "model_quality", data, runs / "quality", "large", *(["local", "methods"] if local else [])
     if local:
+        yield "attributes", data, "--model", "local:HuggingFaceTB/SmolLM2-135M-Instruct", runs / "attributes"
         yield "surveys_local", data, runs / "surveys"
         yield "compare_studies", data, runs / "studies"
 

@@ -106,6 +106,7 @@ def with_model(data, scratch, model, runs):
             with open_session(model, runs / place.lower()) as session:
                 attributes.prepare(session)
                 attributes.consult(session)
+                calls = session.record()["calls"]
         except WaitingForReplies as error:
             print(error)
             waiting = True
@@ -119,11 +120,10 @@ def with_model(data, scratch, model, runs):
         for name in names[:2]:
             made = (frame.lazy().collect().with_columns(weight=1) for frame in (plain.persons, batch.persons))
             why = [note for note in attributes.notes if f"of {name} was not used" in note]
-            rows.append(
-                [place, name, *(distances(real, m, [BAND, "sex"], name)[0] for m in made), *(why or ["Used"])]
-            )
+            found = (distances(real, frame, [BAND, "sex"], name)[0] for frame in made)
+            rows.append([place, calls, name, *found, *(why or ["Used"])])
     if not waiting:
-        print_table(["Survey", "Attribute", "Built in", "With the model", "Its estimate"], rows)
+        print_table(["Survey", "Calls", "Attribute", "Built in", "With the model", "Its estimate"], rows)
 
 
 def large(data, scratch):

@@ -42,7 +42,9 @@ def main():
     rows += [row(name, [countries[name]], max) for name in worst]
     print_table(["Study", *MEASURES, "Infeasible"], rows)
 
-    print(f"\nDar es Salaam: {len(large) / 25_000:.2%} have 9 or more, {(large == 9).mean():.0%} of them 9.")
+    print(
+        f"\nDar es Salaam: {len(large) / 25_000:.2%} have 9 or more, {(large > 9).mean():.0%} of them more."
+    )
     for name, found in {"dar_es_salaam": runs[0], **{name: countries[name] for name in worst}}.items():
         print(f"\n{name}", *found["conflicts"], sep="\n- ")
 

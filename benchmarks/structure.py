@@ -160,6 +160,7 @@ def indicators(countries):
     columns = (np.nanmean(x, axis=0).round(1) for x in (real, np.abs(made - real), np.abs(median - real)))
     header = [f"Percent of households, {len(unseen)} countries", "mean", "prior's miss", "median's miss"]
     print_table(header, zip(INDICATORS, *columns, strict=True))
+    print(f"\nThe median is of the {len(countries) - len(unseen)} fitted countries.\n")
 
 
 def left_out(scratch, countries):

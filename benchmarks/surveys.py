@@ -130,7 +130,7 @@ def main(data):
     cranks = [townsfolk.survey(study, model=Crank(number), place=PLACE, seed=1) for number in range(10)]
     rows = [
         error_row("None", alone),
-        error_row("Large, blind", large),
+        error_row(f"Large, through batch files ({large.record['model']['calls']} calls)", large),
         error_row("Random, mean of 10", *cranks),
     ]
     print_table(ERROR_HEADS, rows)
@@ -151,8 +151,18 @@ def main(data):
         name: townsfolk.survey(attribute_as_question(data, name)) for name in ("education", "activity", "age")
     }
     print_table(
-        ["Attribute as a question", "Given", "Held out", "Overall total", "In the 90% interval"],
-        [[name, *result.errors.values()] for name, result in others.items()],
+        [
+            "Attribute as a question",
+            "Known tables",
+            "Given",
+            "Held out",
+            "Overall total",
+            "In the 90% interval",
+        ],
+        [
+            [name, result.metrics["attribute"].n_unique(), *result.errors.values()]
+            for name, result in others.items()
+        ],
     )
 
 

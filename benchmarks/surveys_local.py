@@ -26,10 +26,11 @@ def main(data, run):
         figures = (f"{final[name]:.4f}" if final[name] < 0.01 else final[name] for name in PAPER_METRICS)
         rows.append([method, "yes" if final["table"] == "given" else "no", *figures])
     print_table(["Method", "Given the table", *HEADS], rows)
+    print(f"That took {six.record['model']['calls']} calls.")
     print(f"The overall total scores an MAE of {six.errors['baseline_mae']:.2f}.\n")
 
     five = townsfolk.survey(data / "mid2017", **options)
-    print_table(ERROR_HEADS, [error_row("Local", five)])
+    print_table(ERROR_HEADS, [error_row(f"Local ({five.record['model']['calls']} calls)", five)])
     print({name: round(about["trust"], 2) for name, about in five.record["questions"].items()})
 
 
