@@ -12,7 +12,7 @@ from harness import load_scorer
 
 from townsfolk.people.derived import FAMILIES
 from townsfolk.people.roles import NON_RELATIVES, PARTNERS, RELATIONSHIPS, SEXES
-from townsfolk.propose.prior.arrays import AGES, MAN, WOMAN
+from townsfolk.propose.prior.ages import AGES, MAN, WOMAN
 from townsfolk.propose.prior.customs import Customs
 from townsfolk.propose.prior.kinds import draw_households
 from townsfolk.propose.prior.pyramid import read_pyramid

@@ -44,3 +44,17 @@ def test_other_names_are_not_public():
 def test_the_command_gives_the_installed_version():
     done = run_townsfolk("--version")
     assert (done.returncode, done.stdout) == (0, f"townsfolk {version('townsfolk')}\n")
+
+
+def test_a_tilde_in_a_path_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    townsfolk.init("~/city", example="newcastle")
+    townsfolk.init("~/poll", example="mid2017")
+    townsfolk.synthesize("~/city", output="~/run", households=50, seed=1)
+    townsfolk.export("~/run", to="matsim", output="~/matsim")
+    townsfolk.compare("~/city", output="~/grid", households=50, seed=1)
+    townsfolk.survey("~/poll", output="~/answers", population="~/run", questions="walking", seed=1)
+    assert townsfolk.evaluate("~/city", "~/run").summary["households"] == 50
+    assert townsfolk.check("~/poll").personas > 0
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]

@@ -217,7 +217,8 @@ def test_a_bare_url_uses_the_servers_only_model(server):
         ask(server.url, questions(1))
 
 
-def test_a_missing_key_names_its_variable(monkeypatch):
+def test_a_missing_key_names_its_variable(server, monkeypatch):
+    monkeypatch.setenv("https_proxy", server.url)  # Were the key not missed, the call would end here.
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     monkeypatch.delenv("ANTHROPIC_BASE_URL", raising=False)
     with pytest.raises(ModelError, match="Set ANTHROPIC_API_KEY"):

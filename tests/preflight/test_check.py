@@ -64,3 +64,8 @@ def test_a_survey_is_checked_as_a_survey_and_refused_as_tables() -> None:
     assert checkup.estimate.calls > 0
     with pytest.raises(townsfolk.InputError, match="townsfolk survey"):
         townsfolk.synthesize(EXAMPLES / "mid2017")
+
+
+def test_a_method_that_needs_a_model_is_refused_without_one() -> None:
+    with pytest.raises(townsfolk.InputError, match="Name one with --model"):
+        townsfolk.check(EXAMPLES / "newcastle", method="feedback")

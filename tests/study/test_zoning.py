@@ -35,6 +35,11 @@ def test_codes_that_lost_their_leading_zeros_still_match(tmp_path: Path) -> None
     assert study.zones.codes("zone") == ("011", "012", "021")
 
 
+def test_a_crosswalk_in_another_letter_case_is_recognized(tmp_path: Path) -> None:
+    tables = {"sexes": SEXES.replace("\n0", "\nE0"), "geography": CROSSWALK.replace("\n0", "\ne0")}
+    assert load_study(write_study(tmp_path, **tables)).zones.codes("district") == ("North", "South")
+
+
 def test_an_office_lookup_with_names_smaller_zones_and_other_places(tmp_path: Path) -> None:
     lookup = (
         "OACD,MSOACD,MSOANM,WDCD,LADCD,LADNM,ObjectId\n"
@@ -74,10 +79,10 @@ def test_zones_missing_from_a_list_of_communal_residents_have_none(tmp_path, row
     ("tables", "message"),
     [
         ({"sizes": SIZES.replace("012,3,20\n", "")}, r"sizes\.csv has no row for .*: 012\."),
-        ({"sizes": SIZES.replace("012", "013")}, r"lacks: 01[23]\."),
+        ({"sizes": SIZES.replace("012", "013")}, r"lacks: '01[23]'\."),
         ({"ages": AGES}, "Add a crosswalk"),
         ({"crosswalk": CROSSWALK + "012,South\n"}, "zone '012' is in both district 'North' and 'South'"),
-        ({"crosswalk": CROSSWALK.replace("012,North\n", "")}, r"crosswalk\.csv lacks: 012\."),
+        ({"crosswalk": CROSSWALK.replace("012,North\n", "")}, r"crosswalk\.csv lacks: '012'\."),
         ({"ages": AGES, "crosswalk": CROSSWALK + "022,South\n"}, r"ages\.csv covers zones .*: 022\."),
         ({"ages": AGES, "crosswalk": CROSSWALK.replace("012,North", "012,")}, "'012' has no district"),
         ({"sizes": "zone,1 person,2 people\n021,3,30\n"}, "only the zone 021"),

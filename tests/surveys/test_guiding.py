@@ -56,6 +56,12 @@ def test_the_errors_are_those_of_the_cells():
     assert result.errors["fit_mae"] < 0.05 < result.errors["held_out_mae"]
 
 
+def test_a_question_with_only_its_total_known_is_called_opinion():
+    result = run(study(["all"]), model=oracle())
+    assert result.record["questions"]["bus"]["basis"] == "model opinion, around a known total"
+    assert run(model=oracle()).record["questions"]["bus"]["basis"] == "fitted to known answers"
+
+
 def test_a_good_model_is_trusted_and_helps():
     result = run(model=oracle())
     assert result.record["questions"]["bus"]["trust"] == pytest.approx(1, abs=0.15)

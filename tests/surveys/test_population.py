@@ -126,6 +126,15 @@ def test_other_surveys_words_are_understood(tmp_path, name, labels, of_last_thre
     assert answers[name].tail(3).to_list() == of_last_three
 
 
+def test_a_census_amount_falls_in_the_surveys_band_unless_it_straddles_two(tmp_path):
+    labels = ["No cars or vans", "1 car or van", "2 cars or vans", "3 or more cars or vans"]
+    run = population(tmp_path, cars=pl.lit(pl.Series(labels)).gather(pl.col("person_id") % 4))
+    answers = townsfolk.survey(with_attribute("cars", ["None", "1", "2+"]), population=run).answers
+    assert answers["cars"].to_list() == [["None", "1", "2+", "2+"][n % 4] for n in answers["person_id"]]
+    with pytest.raises(InputError, match="3 or more cars or vans"):
+        townsfolk.survey(with_attribute("cars", ["0", "1-3", "4+"]), population=run)
+
+
 @pytest.mark.parametrize(
     ("labels", "message"),
     [

@@ -51,7 +51,7 @@ class Effect:
 
 
 def conditions_of(dimensions: Iterable[Dimension]) -> Iterator[Condition]:
-    return (c for dimension in dimensions for category in dimension.categories for c in category.conditions)
+    return (condition for dimension in dimensions for condition in dimension.conditions)
 
 
 def on_values(weights: ArrayLike, none: ArrayLike = 1.0) -> Floats:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from townsfolk.attributes.scope import Scope
-from townsfolk.people.categories import Condition
+from townsfolk.people.derived import IN_A_HOUSEHOLD
 from townsfolk.study.study import Attribute
 from townsfolk.study.target import Target
 
@@ -12,7 +12,7 @@ def margin(table: Target, attribute: Attribute, scope: Scope) -> Target | None:
     """The table summed over an attribute, or None where that would not be a table of known units."""
     name, universe = attribute.name, table.universe + scope.groups[0]
     if (table.unit, attribute.unit) == ("person", "household"):
-        universe += (Condition("residence", values=("household",)),)
+        universe += (IN_A_HOUSEHOLD,)
     axes = tuple(i for i, dimension in enumerate(table.dimensions) if name in dimension.variables)
     kept = tuple(dimension for i, dimension in enumerate(table.dimensions) if i not in axes)
     tangled = any(c.variable == name for c in table.universe) or any(

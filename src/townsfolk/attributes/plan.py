@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from townsfolk.attributes.effects import Effect, on_values
-from townsfolk.attributes.engine.step import GIVEN, WORKERS, Step, conditions_in
+from townsfolk.attributes.engine.step import GIVEN, WORKERS, Step
 from townsfolk.attributes.knowledge.reading import GROWN_UP, Reading, read
 from townsfolk.attributes.knowledge.subject import Subject
 from townsfolk.attributes.knowledge.topics import TOPICS, usual_effects, usual_shape
@@ -42,7 +42,7 @@ def plan_attributes(study: Study) -> Plan:
     tables = [table for table in study.targets if not table.variables <= known]
     rules = [r for r in study.rules.declared if isinstance(r, Requirement) and not r.variables <= known]
     sources: list[Target | Requirement] = [*tables, *rules]
-    conditions = [c for source in sources for c in conditions_in(source)]
+    conditions = [c for source in sources for c in source.conditions]
     conditions += [c for attribute in attributes for c in attribute.applies_to or ()]
     outcomes = {a.name: Outcomes.of(a, conditions) for a in attributes}
     readings = {a.name: read(a, outcomes[a.name]) for a in attributes}

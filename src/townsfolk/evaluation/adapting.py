@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from townsfolk.evaluation.decoding import Variables
-from townsfolk.evaluation.fit import Values
 from townsfolk.people.categories import Condition, Dimension
 from townsfolk.people.derived import BUILT_IN_VARIABLES
 from townsfolk.people.rules import Requirement
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.study import Study
 from townsfolk.study.target import Target
 from townsfolk.study.zones import Zones
@@ -20,12 +20,11 @@ def variables_of(study: Study, targets: Iterable[Target]) -> Variables:
     found: dict[str, tuple[str, ...] | None] = {}
     for target in targets:
         found |= {target.of: None} if target.of else {}
-        categories = [category for dimension in target.dimensions for category in dimension.categories]
-        _add(found, [*target.universe, *(c for category in categories for c in category.conditions)])
+        _add(found, target.conditions)
         for dimension in filter(_is_scheme, target.dimensions):
             _add(found, [Condition(dimension.name, values=dimension.labels)])
     for rule in study.rules.declared:
-        _add(found, (*rule.when, *rule.then) if isinstance(rule, Requirement) else ())
+        _add(found, rule.conditions if isinstance(rule, Requirement) else ())
     return found
 
 
@@ -62,7 +61,7 @@ def at_level(target: Target, zones: Zones, level: str | None) -> Target | None:
     )
 
 
-def to_scale(target: Target, totals: Values, factor: float | None) -> Target:
+def to_scale(target: Target, totals: Floats, factor: float | None) -> Target:
     """A table of counts for a population that is `factor` times the real one, or else of its own total."""
     if target.measure == "count" and factor is None and target.values.size > 1:
         known = ~np.isnan(target.values)
@@ -74,7 +73,7 @@ def to_scale(target: Target, totals: Values, factor: float | None) -> Target:
     )
 
 
-def in_decades(target: Target, totals: Values) -> Iterator[tuple[Target, Values]]:
+def in_decades(target: Target, totals: Floats) -> Iterator[tuple[Target, Floats]]:
     """A table of people by age as the first paper scores it: ten-year bands to 80+, all else added up."""
     ages = [axis for axis, dimension in enumerate(target.dimensions) if dimension.variables == {"age"}]
     additive = target.measure == "count" or (

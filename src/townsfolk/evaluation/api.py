@@ -15,7 +15,7 @@ from townsfolk.evaluation import adapting, metrics
 from townsfolk.evaluation.counting import Counts, Key, Part, checkable, count, key_of, outline
 from townsfolk.evaluation.decoding import WEIGHT, Decoder, Microdata
 from townsfolk.evaluation.files import Files, open_files
-from townsfolk.evaluation.fit import METRICS, Values, fit_frame, score_table
+from townsfolk.evaluation.fit import METRICS, fit_frame, score_table
 from townsfolk.evaluation.gaps import BIRTHS, COUPLES, count_gaps, summarize_gaps
 from townsfolk.evaluation.reference import STRUCTURE, comparisons, filled, shared_attributes
 from townsfolk.evaluation.result import Evaluation
@@ -23,6 +23,7 @@ from townsfolk.evaluation.sampled import from_source_ids, with_controls
 from townsfolk.evaluation.worst import worst_cells, zone_errors
 from townsfolk.people.derived import HOUSEHOLD_VARIABLES
 from townsfolk.progress import announce
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.headcounts import headcount
 from townsfolk.study.load import load_study
 from townsfolk.study.populationsim import is_project, smallest_geography
@@ -32,7 +33,7 @@ from townsfolk.study.target import Target
 from townsfolk.study.zones import Zones
 
 Codes = Mapping[str, Mapping[Any, Any]]
-Tallied = tuple[Target, Values]
+Tallied = tuple[Target, Floats]
 
 _TEXT, _NUMBER = pl.String, pl.Float64
 _CELLS = {"table": _TEXT, "zone": _TEXT, "category": _TEXT, "target": _NUMBER, "achieved": _NUMBER}

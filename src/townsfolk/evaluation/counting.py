@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from polars import col
 
 from townsfolk.errors import InputError
@@ -21,6 +20,7 @@ from townsfolk.people.derived import (
 )
 from townsfolk.people.rules import AgeGap, Rules
 from townsfolk.progress import announce
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.cells import place_in_cells, tally
 from townsfolk.study.sample.kinship import KINSHIP
 from townsfolk.study.study import Study
@@ -79,7 +79,7 @@ class Part:
 @dataclass(eq=False)
 class Counts:
     kinds: dict[Key, pl.DataFrame] = field(default_factory=dict)  # Equal units once, with their `WEIGHT`.
-    by_zone: dict[Target, NDArray[np.float64]] = field(default_factory=dict)  # Tallies of zoned tables.
+    by_zone: dict[Target, Floats] = field(default_factory=dict)  # Tallies of zoned tables.
     totals: Counter[str] = field(default_factory=Counter)  # Unweighted, but for `weighted_` ones.
     breaches: pl.DataFrame | None = None  # `rule`, `message`, `households` and `first_row`, if checked.
     copies: pl.Series | None = None  # How many there are of each distinct household.
@@ -90,7 +90,7 @@ class Counts:
         )
         return min(covering, key=len).lazy()
 
-    def tally(self, target: Target) -> NDArray[np.float64]:
+    def tally(self, target: Target) -> Floats:
         if target.level:
             return self.by_zone[target]
         kinds = self.by(key_of(target)).with_columns(household_id=None)
@@ -165,7 +165,7 @@ def _add_up(units: pl.DataFrame, names: frozenset[str]) -> pl.DataFrame:
     return units.group_by(sorted(names)).agg(total) if names else units.select(total)
 
 
-def _tally_zones(table: Target, units: pl.DataFrame, zones: Zones) -> NDArray[np.float64]:
+def _tally_zones(table: Target, units: pl.DataFrame, zones: Zones) -> Floats:
     """As `cells.tally`, but few units in a zone are alike, so they are classified with no regard to zone."""
     names = sorted(table.variables)
     kind = pl.struct(names).hash() if names else pl.lit(0)

@@ -9,6 +9,7 @@ from polars import col
 from townsfolk.errors import InputError, suggest
 from townsfolk.evaluation.files import File, Files
 from townsfolk.people.roles import RELATIONSHIPS, SEXES
+from townsfolk.study.codes import respell
 from townsfolk.study.sample.columns import USUAL, Records, plain
 from townsfolk.study.sample.kinship import KINSHIP, read_values
 from townsfolk.study.tables.files import ROW
@@ -170,11 +171,8 @@ class Decoder:
 
     def _zones(self, records: Records, level: str | None) -> pl.Series:
         texts, codes = records.frame[records.columns[0]], self.zones.table[level or "zone"]
-        # Spreadsheets drop leading zeros.
-        rows = {code: row for row, code in enumerate(codes.str.strip_chars_start("0"))}
-        exact = {code: row for row, code in enumerate(codes)}
-        loose = texts.str.strip_chars_start("0").replace_strict(rows, default=None, return_dtype=pl.Int32)
-        found = texts.replace_strict(exact, default=loose, return_dtype=pl.Int32)
+        rows = {code: row for row, code in enumerate(codes)}
+        found = respell(texts, codes).replace_strict(rows, default=None, return_dtype=pl.Int32)
         if found.null_count() == len(found):
             problem = f"and no row has one of the study's zones, such as {codes[0]!r}."
             self._refuse(

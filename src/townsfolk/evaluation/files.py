@@ -64,7 +64,7 @@ def open_files(population: Any, households: Any = None, *, name: str = "the popu
             )
         persons, households = population
     elif isinstance(population, str | Path):
-        path = Path(population)
+        persons = path = Path(population).expanduser()
         if path.is_dir():
             persons, beside, record = _search(path)
             households = beside if households is None else households
@@ -125,7 +125,8 @@ def _open(source: Any, name: str) -> File | None:
     elif not isinstance(source, str | Path):
         file = File(name, read_records(source, name=name).lazy())
     else:
-        file = _scan(Path(source)) or File(str(source), read_records(source).lazy())
+        path = Path(source).expanduser()
+        file = _scan(path) or File(str(path), read_records(path).lazy())
     return file if len(file.head.frame) else None
 
 

@@ -5,20 +5,18 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from townsfolk.evaluation import metrics
 from townsfolk.people.categories import Dimension
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.cells import achieved
 from townsfolk.study.target import Target
-
-Values = NDArray[np.float64]
 
 NO_CATEGORY = "(in no category)"
 METRICS = ("srmse", "error", "total_variation", "jsd", "wasserstein", "r2")
 
 
-def side_by_side(target: Target, totals: Values) -> tuple[Values, Values]:
+def side_by_side(target: Target, totals: Floats) -> tuple[Floats, Floats]:
     """Target and result as [zone, cell], with a last cell for the units in no category.
 
     A share becomes a count on the population's own base. Where the target is unknown it is NaN.
@@ -36,7 +34,7 @@ def side_by_side(target: Target, totals: Values) -> tuple[Values, Values]:
     return np.hstack([want, np.where(silent, np.nan, 0.0)]), np.hstack([got, strays])
 
 
-def fit_frame(target: Target, totals: Values) -> pl.DataFrame:
+def fit_frame(target: Target, totals: Floats) -> pl.DataFrame:
     """One row a cell: `table`, `zone`, `category`, `target` and `achieved`. Null is unknown, or no zone."""
     want, got = side_by_side(target, totals)
     listed = np.ones(want.shape, bool)
@@ -52,7 +50,7 @@ def fit_frame(target: Target, totals: Values) -> pl.DataFrame:
     ).select(pl.lit(target.name).alias("table"), pl.all())
 
 
-def score_table(target: Target, totals: Values) -> dict[str, Any]:
+def score_table(target: Target, totals: Floats) -> dict[str, Any]:
     """What a table is, and each of `METRICS` over all its zones and known cells. None is undefined."""
     want, got = side_by_side(target, totals)
     known = ~(np.isnan(want) | np.isnan(got))
@@ -79,7 +77,7 @@ def score_table(target: Target, totals: Values) -> dict[str, Any]:
     } | {name: value if math.isfinite(value := scores.get(name, math.nan)) else None for name in METRICS}
 
 
-def _wasserstein(target: Target, want: Values, got: Values) -> float:
+def _wasserstein(target: Target, want: Floats, got: Floats) -> float:
     """Along the table's first ordered dimension, all zones together."""
     for axis, dimension in enumerate(target.dimensions):
         if order := band_order(dimension):

@@ -7,14 +7,16 @@ says otherwise. A distance that is undefined, as when one side is empty, is NaN.
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from townsfolk.solve.arrays import Floats
 
 
-def _flat(values: ArrayLike) -> NDArray[np.float64]:
+def _flat(values: ArrayLike) -> Floats:
     return np.asarray(values, dtype=np.float64).ravel()
 
 
-def _shares(values: ArrayLike) -> NDArray[np.float64]:
+def _shares(values: ArrayLike) -> Floats:
     flat = _flat(values)
     total = flat.sum()
     return flat / total if total > 0 else np.full(max(len(flat), 1), np.nan)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.evaluation.files import Files
 from townsfolk.people.categories import Category, Condition, Dimension
 from townsfolk.people.derived import BUILT_IN_VARIABLES, UN_TYPES, Unit
 from townsfolk.people.roles import FEMALE, MALE, NON_RELATIVES, PARTNERS, SEXES
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.sample.columns import USUAL, plain
 from townsfolk.study.target import Target
 
@@ -28,12 +28,6 @@ STRUCTURE = (
 MAX_VALUES = 30  # A column with more is an id or a measurement, and is not compared.
 
 
-def _bands(variable: str, starts: range) -> Dimension:
-    """As `Dimension.of_bands`, but the first is open-ended too."""
-    first = Category(f"under {starts[1]}", (Condition(variable, high=starts[1] - 1),))
-    return Dimension(variable, (first, *Dimension.of_bands(variable, starts[1:]).categories))
-
-
 _ROLES = {
     "Head or partner": ("Head", *PARTNERS),
     "Child": ("Child",),
@@ -47,6 +41,7 @@ _ROLE = Dimension(
 )
 _AGE, _SEX = Dimension.of_bands("age", range(0, 90, 10)), Dimension.of_values("sex", SEXES)
 _SIZE = Dimension.of_bands("size", range(1, 8))
+_BIRTHS = Dimension.of_bands("age_at_birth", range(20, 55, 5), below=True)
 
 
 def comparisons(source: str, attributes: Mapping[str, tuple[str, ...]]) -> Iterator[Target]:
@@ -69,10 +64,10 @@ def comparisons(source: str, attributes: Mapping[str, tuple[str, ...]]) -> Itera
         for chosen in itertools.combinations((_AGE, _SEX, _SIZE, UN_TYPES), count):
             yield table("person" if {_AGE, _SEX}.intersection(chosen) else "household", *chosen)
     yield table("person", _AGE, _ROLE)
-    yield table("couple", _bands("partner_gap", range(-15, 26)))
+    yield table("couple", Dimension.of_bands("partner_gap", range(-14, 26), below=True))
     for name, sex in (("mother_at_birth", FEMALE), ("father_at_birth", MALE)):
         parent = (Condition("parent_sex", values=(sex,)),)
-        yield table("parent_child", _bands("age_at_birth", range(15, 55, 5)), name=name, universe=parent)
+        yield table("parent_child", _BIRTHS, name=name, universe=parent)
     for name, values in attributes.items():
         yield table("person", Dimension.of_values(name, values))
         yield table("person", _AGE, Dimension.of_values(name, values))
@@ -95,7 +90,7 @@ def shared_attributes(reference: Files, population: Files, renamed: Mapping[str,
     )
 
 
-def filled(table: Target, real: NDArray[np.float64], made: NDArray[np.float64]) -> Target:
+def filled(table: Target, real: Floats, made: Floats) -> Target:
     """A comparison with the reference's shares, from the tallies of both.
 
     A cell that is empty in both, such as children who live alone, is left out, or it would flatter R².

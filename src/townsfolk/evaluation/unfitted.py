@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from townsfolk.evaluation.fit import Values, side_by_side
+from townsfolk.evaluation.fit import side_by_side
 from townsfolk.evaluation.metrics import absolute_error
 from townsfolk.fitting.ledger import Ledger
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.zones import Zones
 
 
-def unfitted_errors(ledger: Ledger, weights: Values, zones: Zones, sizes: Values) -> dict[str, float]:
+def unfitted_errors(ledger: Ledger, weights: Floats, zones: Zones, sizes: Floats) -> dict[str, float]:
     """Each table's `error`, were each zone to take its number of households from the pool as it stands."""
     typical, errors = ledger.incidence.totals(weights / weights.sum())[None], {}
     for number, target in enumerate(ledger.targets):

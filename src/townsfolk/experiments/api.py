@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_limits
 
 from townsfolk.errors import InputError, TownsfolkError, WaitingForReplies
 from townsfolk.experiments.comparison import FILES, Comparison, publish
-from townsfolk.experiments.grid import BASELINE, BUILTIN, check_used, list_cells, list_settings, name_models
+from townsfolk.experiments.grid import BASELINE, check_used, list_cells, list_settings, name_models
 from townsfolk.experiments.places import read_places
 from townsfolk.experiments.runner import Runner
 from townsfolk.experiments.variants import write_variants
-from townsfolk.llm import CapReached, Ledger, Model, ModelOptions, open_session, resume_seed
+from townsfolk.llm import BUILTIN, CapReached, Ledger, Model, ModelOptions, open_session, resume_seed
 from townsfolk.output.folder import RunFolder
 from townsfolk.output.provenance import Stopwatch, hash_inputs, versions
 from townsfolk.propose.model.feedback import BATCH_SIZE
@@ -63,7 +63,7 @@ def compare(
 
     watch, workers = Stopwatch(), workers or all_cores()
     with ExitStack() as held:
-        folder = Path(held.enter_context(TemporaryDirectory()) if output is None else output)
+        folder = Path(held.enter_context(TemporaryDirectory()) if output is None else output).expanduser()
         staged = held.enter_context(RunFolder(folder, [*FILES, *(f"prompts/{name}.txt" for name in drafts)]))
         seed, reading = resume_seed(folder, seed), {"place": place, "select": select}
         with watch.stage("read", "Reading the studies"):

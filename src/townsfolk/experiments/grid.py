@@ -8,13 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from townsfolk.errors import InputError, suggest
-from townsfolk.llm import Model
+from townsfolk.errors import InputError
+from townsfolk.llm import BUILTIN, Model
 from townsfolk.llm.names import parse_model
-from townsfolk.propose.model.feedback import MAX_BATCH_SIZE
-from townsfolk.synth.methods import METHODS, WRITTEN
+from townsfolk.propose.model.feedback import check_batch_size
+from townsfolk.synth.methods import WRITTEN, check_method
 
-BUILTIN = "builtin"
 BASELINE = "baseline"
 MAX_CELLS = 10_000
 
@@ -62,15 +61,9 @@ def list_settings(
     """IPU, the baseline, takes no model. The methods that write households need one, and have batches."""
     real = [model for model in models if model != BUILTIN]
     for method in methods:
-        if method not in METHODS:
-            raise InputError(f"There is no method {method!r}. {suggest(method, METHODS)}")
-        if method in WRITTEN and not real:
-            raise InputError(
-                f"The method {method} has a language model write households. Name one with --model."
-            )
+        check_method(method, has_model=bool(real))
     for size in batch_sizes:
-        if not 1 <= size <= MAX_BATCH_SIZE:
-            raise InputError(f"The batch size is {size}, but it must be 1 to {MAX_BATCH_SIZE}.")
+        check_batch_size(size)
     settings = []
     for method, model, prompt, batch_size in itertools.product(methods, models, prompts, batch_sizes):
         if method == "ipu" or (model == BUILTIN and method not in WRITTEN):

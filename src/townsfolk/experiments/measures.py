@@ -8,6 +8,7 @@ import polars as pl
 
 from townsfolk.evaluation.alike import sign_households
 from townsfolk.evaluation.metrics import bootstrap_interval
+from townsfolk.llm.messages import ERROR_KINDS
 from townsfolk.output.population import Population
 from townsfolk.study.sample.kinship import KINSHIP
 from townsfolk.synth.methods import WRITTEN
@@ -17,8 +18,7 @@ Row = dict[str, Any]
 SETTING = ("model", "method", "prompt", "batch_size")
 AXES = ("study", *SETTING, "size")
 FIT = ("srmse", "jsd", "wasserstein")
-ERRORS = ("json", "schema", "rule", "api")
-COUNTS = (*(f"{kind}_errors" for kind in ERRORS), "calls", "input_tokens", "output_tokens")
+COUNTS = (*(f"{kind}_errors" for kind in ERROR_KINDS), "calls", "input_tokens", "output_tokens")
 MEASURES = (*FIT, "success_rate", "feasibility", "diversity", "conflicts", "seconds", "cost_usd", *COUNTS)
 LEAST_SUCCESS = 0.9  # The paper's line: a run with under 450 of 500 households has failed.
 
@@ -33,7 +33,7 @@ def frame(rows: Sequence[Row], columns: Sequence[str]) -> pl.DataFrame:
 
 
 def measure_usage(usage: Mapping[str, Any]) -> Row:
-    errors = {f"{kind}_errors": usage["errors"][kind] for kind in ERRORS}
+    errors = {f"{kind}_errors": usage["errors"][kind] for kind in ERROR_KINDS}
     return {name: usage[name] for name in ("calls", "input_tokens", "output_tokens", "cost_usd")} | errors
 
 

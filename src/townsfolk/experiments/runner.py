@@ -10,10 +10,10 @@ from typing import Any
 
 from townsfolk import __version__
 from townsfolk.errors import InputError, TownsfolkError, WaitingForReplies
-from townsfolk.experiments.grid import BUILTIN, Cell
+from townsfolk.experiments.grid import Cell
 from townsfolk.experiments.measures import Row, measure_run, measure_usage
 from townsfolk.experiments.places import Place
-from townsfolk.llm import CapReached, Ledger, Model, ModelOptions
+from townsfolk.llm import BUILTIN, CapReached, Ledger, Model, ModelOptions
 from townsfolk.llm.keys import redact
 from townsfolk.output.population import Population, open_population
 from townsfolk.output.provenance import hash_inputs
@@ -105,10 +105,7 @@ def _finished(folder: Path, study: Study) -> Population | None:
 
 def _describe(error: Exception) -> Row:
     if isinstance(error, WaitingForReplies):
-        return {
-            "status": "waiting",
-            "reason": " ".join(["Waiting for replies.", *error.args[0].splitlines()[1:-1]]),
-        }
+        return {"status": "waiting", "reason": " ".join(["Waiting for replies.", *error.remarks])}
     reason = str(error) if isinstance(error, TownsfolkError) else f"{type(error).__name__}: {error}"
     return {"status": "stopped" if isinstance(error, CapReached) else "failed", "reason": redact(reason)}
 

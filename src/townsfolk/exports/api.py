@@ -48,7 +48,7 @@ def export(
     population = run if isinstance(run, Population) else open_population(run)
     if not (target := output or (population.path and population.path / to)):
         raise InputError("This population has no run folder to export into. Name one as `output`.")
-    path, name = Path(target), str(population.path or "The population")
+    path, name = Path(target).expanduser(), str(population.path or "The population")
     with RunFolder(path, _FILES[to], record=f"{to}.json") as folder:
         paths = [folder.stage(name) for name in _FILES[to]]
         # Beside the output, since the system's folder for temporary files may be held in memory.
@@ -78,9 +78,9 @@ def _outlines(
         raise InputError(f"{source.name} has no zones to match with boundaries. Leave out --boundaries.")
     if not zones or not (path := boundaries or studied):
         return {}, ["People have no home points, which need zones and their boundaries (--boundaries FILE)."]
-    if not Path(path).exists():
+    if not (path := Path(path).expanduser()).exists():
         raise InputError(f"{path}: there is no such file. Name the zones' GeoJSON with --boundaries.")
-    outlines = read_boundaries(Path(path), zones)
+    outlines = read_boundaries(path, zones)
     missing = [zone for zone in zones if zone not in outlines]
     if not missing:
         return outlines, []

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from townsfolk.solve.arrays import Floats
 from townsfolk.solve.incidence import ranges
 from townsfolk.streams import stream
 from townsfolk.study.boundaries import Ring
@@ -23,7 +23,7 @@ def with_homes(units: pl.DataFrame, key: str, outlines: Mapping[str, list[Ring]]
     )
 
 
-def draw_points(rings: Sequence[Ring], count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+def draw_points(rings: Sequence[Ring], count: int, rng: np.random.Generator) -> Floats:
     """Cut the outline into trapezoids and draw from those, so that slivers and islands need no retries."""
     triangles = _triangles(rings)
     origin = triangles[:, 0]
@@ -34,13 +34,11 @@ def draw_points(rings: Sequence[Ring], count: int, rng: np.random.Generator) -> 
     chosen = np.searchsorted(areas, rng.random(count) * areas[-1], side="right")
     steps = rng.random((count, 2))
     steps = np.where(steps.sum(axis=1, keepdims=True) > 1, 1 - steps, steps)  # Fold back into the triangle.
-    points: NDArray[np.float64] = (
-        origin[chosen] + steps[:, :1] * first[chosen] + steps[:, 1:] * second[chosen]
-    )
+    points: Floats = origin[chosen] + steps[:, :1] * first[chosen] + steps[:, 1:] * second[chosen]
     return points
 
 
-def _triangles(rings: Sequence[Ring]) -> NDArray[np.float64]:
+def _triangles(rings: Sequence[Ring]) -> Floats:
     """As [triangle, corner, axis]. Between the heights of two neighboring corners, edges come in pairs."""
     start, end = (
         np.concatenate(rings),

@@ -1,6 +1,6 @@
 """The grid of single years by sex, on which tables about age and sex alone are made exact."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import polars as pl
 
 from townsfolk.fitting.columns import Merging
 from townsfolk.people.categories import Dimension
-from townsfolk.people.roles import MAX_AGE, SEXES
+from townsfolk.people.roles import MAX_AGE
 from townsfolk.solve.arrays import Ints
 from townsfolk.study.cells import place_in_cells
 from townsfolk.study.target import Target
@@ -21,14 +21,6 @@ def is_member_table(target: Target) -> bool:
     """Whether a table divides everyone by age and sex alone, so that people can be moved to fit it."""
     plain = not (target.universe or target.given or target.of or target.soft)
     return plain and target.unit == "person" and bool(target.variables) and target.variables <= {"age", "sex"}
-
-
-def list_sexes(targets: Iterable[Target]) -> tuple[str, ...]:
-    categories = (c for target in targets for d in target.dimensions for c in d.categories)
-    named = (
-        v for c in categories for rule in c.conditions if rule.variable == "sex" for v in rule.values or ()
-    )
-    return tuple(dict.fromkeys([*SEXES, *named]))
 
 
 def pyramid(sexes: Sequence[str]) -> Target:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from townsfolk.solve.arrays import Floats, Ints
+from townsfolk.solve.arrays import Flags, Floats, Ints
 from townsfolk.solve.calibrate import Constraints, calibrate
 from townsfolk.solve.incidence import Incidence
 from townsfolk.solve.repair import Neighbors
@@ -40,9 +39,7 @@ class Candidates:
         return self.shares * np.repeat(self.signatures.weights, np.diff(self.starts))
 
     @classmethod
-    def of(
-        cls, incidence: Incidence, weights: Floats, households: Ints, order: list[NDArray[np.bool_]]
-    ) -> "Candidates":
+    def of(cls, incidence: Incidence, weights: Floats, households: Ints, order: list[Flags]) -> "Candidates":
         """Of some households. `order` holds sets of columns, the first of which defines a household's class.
 
         Rounding keeps the total of every run of neighbors, so signatures are sorted by those sets.

@@ -7,10 +7,9 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.fitting.ledger import Ledger
-from townsfolk.solve.arrays import Floats, Ints
+from townsfolk.solve.arrays import Flags, Floats, Ints
 from townsfolk.solve.calibrate import Constraints
 from townsfolk.solve.incidence import Incidence
 
@@ -46,9 +45,9 @@ class Columns:
     anchors: Ints  # For a share or a mean, the column of its base, and otherwise −1.
     importance: Floats
     scale: Floats  # The typical amount in a column of sums, and otherwise 1.
-    opinion: NDArray[np.bool_]
-    mean: NDArray[np.bool_]
-    of_homes: NDArray[np.bool_]
+    opinion: Flags
+    mean: Flags
+    of_homes: Flags
 
     @classmethod
     def of(cls, ledger: Ledger, tables: Iterable[int], merging: Mapping[int, Merging]) -> "Columns":
@@ -102,11 +101,11 @@ class Columns:
         return cls(merge, homes, owners, kinds, anchors, importance, scales, opinion, mean, of_homes)
 
     @cached_property
-    def aimed(self) -> NDArray[np.bool_]:
+    def aimed(self) -> Flags:
         """The columns that whole households are chosen to meet."""
         return np.asarray((self.kind != Kind.BASE) & ~self.opinion)
 
-    def counted(self, which: NDArray[np.bool_]) -> "Columns":
+    def counted(self, which: Flags) -> "Columns":
         """With these columns' values given as counts and sums, whatever their tables' measure."""
         return replace(self, anchors=np.where(which, -1, self.anchors))
 

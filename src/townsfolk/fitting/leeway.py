@@ -14,7 +14,7 @@ from townsfolk.people.derived import COUPLE_VARIABLES, HOUSEHOLD_VARIABLES, PERS
 from townsfolk.people.pool import Pool
 from townsfolk.people.roles import ADULT_AGE, MAX_AGE, NON_RELATIVES, PARTNERS
 from townsfolk.people.rules import AgeGap, Requirement
-from townsfolk.solve.arrays import Ints
+from townsfolk.solve.arrays import Flags, Ints
 from townsfolk.study.study import Study
 from townsfolk.study.target import Target
 
@@ -44,7 +44,7 @@ def find_leeway(study: Study, pool: Pool, targets: Sequence[Target]) -> Leeway:
     used = {condition.variable for group in groups for condition in group} | {t.of for t in tables}
     for rule in study.rules.declared:
         if isinstance(rule, Requirement) and rule.variables <= pool.variables:
-            fenced |= {(_scope(rule.when), *fence) for fence in _fences((*rule.when, *rule.then))}
+            fenced |= {(_scope(rule.when), *fence) for fence in _fences(rule.conditions)}
             used |= rule.variables
 
     frozen = pl.lit(bool(study.rules.checks) or any(t.of in _AGES | _AGE_COUNTS for t in tables))
@@ -138,6 +138,6 @@ def _keep_gaps(limits: Ints, pool: Pool, gaps: Sequence[AgeGap]) -> None:
         ] = 0
 
 
-def _in_company(pool: Pool) -> NDArray[np.bool_]:
+def _in_company(pool: Pool) -> Flags:
     households = pool.persons["household_id"].to_numpy()
     return np.asarray(np.bincount(households)[households] > 1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from townsfolk.fitting.ages import AGES, AgeGrid, list_sexes, pyramid
+from townsfolk.fitting.ages import AGES, AgeGrid, pyramid
 from townsfolk.fitting.columns import Columns
 from townsfolk.fitting.ledger import Ledger, entry_values
 from townsfolk.people.pool import Pool
@@ -16,7 +16,7 @@ from townsfolk.solve.calibrate import Calibration, calibrate
 from townsfolk.solve.graduate import graduate
 from townsfolk.study.cells import achieved
 from townsfolk.study.study import Study
-from townsfolk.study.target import Target
+from townsfolk.study.target import Target, list_sexes
 from townsfolk.study.totals import total_of
 
 # A mean that needs more tilt than this, for each typical amount, is at odds with the tables.

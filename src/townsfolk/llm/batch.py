@@ -57,7 +57,7 @@ def exchange_files(
     sent = dict(list(pending.items())[:MOST_REQUESTS])
     _write_requests(sent, name, folder / REQUESTS, journal, options)
 
-    lines = [f"Wrote {folder / REQUESTS}: at most {estimate(name.full, list(sent.values()))}."]
+    lines = []
     if len(pending) < len(missing):
         lines.append(f"Of this round's {len(missing)} requests, {len(missing) - len(pending)} were answered.")
     if failed := [journal.failures[key][-1].text for key in pending if key in journal.failures]:
@@ -69,7 +69,10 @@ def exchange_files(
         )
     if options.ledger:
         options.ledger.await_replies(name.full, folder)
-    raise WaitingForReplies("\n".join([*lines, next_step(folder)]))
+    wrote = f"Wrote {folder / REQUESTS}: at most {estimate(name.full, list(sent.values()))}."
+    waiting = WaitingForReplies("\n".join([wrote, *lines, next_step(folder)]))
+    waiting.remarks = lines
+    raise waiting
 
 
 def next_step(folder: Path) -> str:

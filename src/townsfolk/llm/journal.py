@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from townsfolk.errors import InputError, ModelError
+from townsfolk.errors import InputError, ModelError, refuse_later_format
 from townsfolk.llm.budget import Spending
 from townsfolk.llm.keys import redact
 from townsfolk.llm.messages import Completion, Request
@@ -85,8 +85,7 @@ class Journal:
         for number, line in enumerate(lines, start=1):
             try:
                 entry = json.loads(line)
-                if entry["format_version"] > FORMAT_VERSION:
-                    raise InputError(f"{file.name} is from a later version of townsfolk. Upgrade to open it.")
+                refuse_later_format(file.name, entry["format_version"], FORMAT_VERSION)
                 if "seed" in entry:
                     self._seed = entry["seed"]
                 else:

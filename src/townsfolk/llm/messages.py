@@ -4,11 +4,12 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 Schema = Mapping[str, Any]
 Ending = Literal["complete", "truncated", "refused", "failed"]
 ErrorKind = Literal["json", "schema", "rule", "api"]
+ERROR_KINDS: tuple[ErrorKind, ...] = get_args(ErrorKind)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from townsfolk.llm.messages import Request
 
 Model = str | Callable[[Request], Any]
 
+BUILTIN = "builtin"  # Stands where no model is used.
 DEFAULT_LOCAL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # Each provider, and the one environment variable whose key it is sent.
 KEY_VARIABLES = {
@@ -55,7 +56,7 @@ def parse_model(model: Model) -> ModelName:
         return ModelName(full=f"batch:openai:{name}", provider="openai", model=name, batch=True)
     providers = [known for known in KEY_VARIABLES if known != "url"]
     if provider not in providers or not name:
-        hint = "" if provider in providers else " " + suggest(provider, ["builtin", "local", *providers])
+        hint = "" if provider in providers else " " + suggest(provider, [BUILTIN, "local", *providers])
         raise InputError(
             f"{text!r} does not name a model. Write local, local:HF_REPO, local:FILE.gguf, PROVIDER:NAME "
             f"(such as openai:gpt-4o), or URL#NAME for any OpenAI-compatible server.{hint}"

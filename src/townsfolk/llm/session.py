@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from townsfolk.errors import InputError, ModelError
 from townsfolk.llm.backends import start_backend
@@ -14,8 +14,8 @@ from townsfolk.llm.backends.base import Backend
 from townsfolk.llm.batch import exchange_files
 from townsfolk.llm.dispatch import Dispatch
 from townsfolk.llm.journal import Journal
-from townsfolk.llm.messages import Completion, ErrorKind, Reply, Request
-from townsfolk.llm.names import Model, parse_model
+from townsfolk.llm.messages import ERROR_KINDS, Completion, ErrorKind, Reply, Request
+from townsfolk.llm.names import BUILTIN, Model, parse_model
 from townsfolk.llm.options import ModelOptions
 from townsfolk.llm.replies import read_reply
 from townsfolk.progress import announce
@@ -33,6 +33,14 @@ def open_session(
         yield Session(model, folder, options or ModelOptions(), seed, held)
 
 
+def usage_of(session: "Session | None") -> dict[str, Any]:
+    """The `model` of a `run.json`."""
+    if session:
+        return session.record()
+    counts = dict.fromkeys(("calls", "replayed_calls", "input_tokens", "output_tokens", "abandoned"), 0)
+    return {"name": BUILTIN, **counts, "cost_usd": 0.0, "errors": dict.fromkeys(ERROR_KINDS, 0)}
+
+
 class Session:
     def __init__(
         self, model: Model, folder: Path | None, options: ModelOptions, seed: int | None, held: ExitStack
@@ -48,7 +56,7 @@ class Session:
         self._attempts: list[Completion] = []  # Behind those replies, failed ones included.
         self._queued: list[Request] = []
         self._replayed = self._abandoned = 0
-        self._errors: dict[ErrorKind, int] = dict.fromkeys(get_args(ErrorKind), 0)
+        self._errors: dict[ErrorKind, int] = dict.fromkeys(ERROR_KINDS, 0)
 
     def ask(self, requests: Sequence[Request], stage: str = "Asking the model") -> list[Reply]:
         """One reply for each request, in their order. With batch files, one call is one round."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, refuse_later_format
 
 FORMAT_VERSION = 1
 
@@ -23,8 +23,7 @@ def read_record(path: Path) -> dict[str, Any]:
         record = None
     if not isinstance(record, dict) or not {"format_version", "files"} <= set(record):
         raise InputError(f"{path} was not written by townsfolk. Move it, or name another folder.")
-    if record["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a later version of townsfolk. Upgrade townsfolk to open it.")
+    refuse_later_format(path, record["format_version"], FORMAT_VERSION)
     return record
 
 

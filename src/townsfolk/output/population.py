@@ -93,7 +93,7 @@ class Population:
 
 def open_population(path: str | Path) -> Population:
     """The population in a run folder that `synthesize` wrote."""
-    folder = Path(path)
+    folder = Path(path).expanduser()
     record = read_record(folder / "run.json")
     if "columns" not in record:
         raise InputError(f"{folder} holds no population. Name a folder that `townsfolk synth` wrote.")

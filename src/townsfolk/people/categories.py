@@ -37,6 +37,10 @@ class Condition:
         return f"{self.variable} is {span}"
 
 
+def in_role(*relationships: str) -> Condition:
+    return Condition("relationship", values=relationships)
+
+
 def all_hold(conditions: Iterable[Condition]) -> pl.Expr:
     tests = [condition.holds() for condition in conditions]
     return functools.reduce(operator.and_, tests).fill_null(False) if tests else pl.lit(True)
@@ -63,10 +67,11 @@ class Dimension:
         return cls(variable, tuple(Category(v, (Condition(variable, values=(v,)),)) for v in values))
 
     @classmethod
-    def of_bands(cls, variable: str, starts: Iterable[int]) -> "Dimension":
-        """Adjoining bands of a whole-number variable, the last open-ended."""
+    def of_bands(cls, variable: str, starts: Iterable[int], *, below: bool = False) -> "Dimension":
+        """Adjoining bands of a whole number, the last open-ended. `below` adds one under the first."""
         lows = list(starts)
-        bands = []
+        under = lows[0] - 1
+        bands = [Category(f"{under} or less", (Condition(variable, high=under),))] if below else []
         for low, high in zip(lows, [*(start - 1 for start in lows[1:]), None], strict=True):
             label = f"{low}+" if high is None else str(low) if low == high else f"{low} to {high}"
             bands.append(Category(label, (Condition(variable, low, high),)))
@@ -77,8 +82,12 @@ class Dimension:
         return tuple(category.label for category in self.categories)
 
     @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(condition for category in self.categories for condition in category.conditions)
+
+    @property
     def variables(self) -> frozenset[str]:
-        return frozenset(c.variable for category in self.categories for c in category.conditions)
+        return frozenset(condition.variable for condition in self.conditions)
 
     def index(self) -> pl.Expr:
         """The position of each unit's category, or null where it has none."""

@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 from polars import col, lit, when
 
-from townsfolk.people.categories import Dimension
+from townsfolk.people.categories import Condition, Dimension
 from townsfolk.people.roles import ADULT_AGE, FEMALE, MALE, NON_RELATIVES, PARTNERS
 
 Unit = Literal["person", "household", "couple", "parent_child"]
@@ -14,6 +14,13 @@ Unit = Literal["person", "household", "couple", "parent_child"]
 # The United Nations' household types, which are the values of `family`.
 FAMILIES = ("One-person", "Couple", "Couple with children", "Lone parent", "Extended family", "Non-relatives")
 UN_TYPES = Dimension("type", Dimension.of_values("family", FAMILIES).categories)
+UNITS = {
+    "person": "people",
+    "household": "households",
+    "couple": "couples",
+    "parent_child": "parent-child pairs",
+}
+COMMUNAL, IN_A_HOUSEHOLD = (Condition("residence", values=(kind,)) for kind in ("communal", "household"))
 
 _age, _sex, _role = col("age"), col("sex"), col("relationship")
 _head, _partner = _role == "Head", _role.is_in(PARTNERS)

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import polars as pl
 from polars import col
 
-from townsfolk.people.categories import Condition, all_hold
+from townsfolk.people.categories import Condition, all_hold, in_role
 from townsfolk.people.derived import list_units
+from townsfolk.people.pool import Pool
 from townsfolk.people.roles import ADULT_AGE, FEMALE, MAX_AGE, PARTNERS
 
 # Takes a household's members, each a dict, and returns what is wrong, or None if nothing is.
@@ -27,8 +28,12 @@ class Requirement:
     wording: str = ""  # For a model or a user, where the conditions read badly.
 
     @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return self.when + self.then
+
+    @property
     def variables(self) -> frozenset[str]:
-        return frozenset(condition.variable for condition in (*self.when, *self.then))
+        return frozenset(condition.variable for condition in self.conditions)
 
     def __str__(self) -> str:
         scope = f"where {' and '.join(map(str, self.when))}" if self.when else f"for every {self.unit}"
@@ -63,10 +68,6 @@ class AgeGap:
         return f"a {older} must be {self.low} to {self.high} years older than a {younger}"
 
 
-def _role(*relationships: str) -> Condition:
-    return Condition("relationship", values=relationships)
-
-
 _COUPLE = ("Head", *PARTNERS)
 DEFAULT_RULES: tuple[Requirement | AgeGap, ...] = (
     Requirement(
@@ -90,7 +91,7 @@ DEFAULT_RULES: tuple[Requirement | AgeGap, ...] = (
         f"nobody under {ADULT_AGE} may live alone",
     ),
     Requirement("human_age", "person", (), (Condition("age", 0, MAX_AGE),)),
-    Requirement("old_enough", "person", (_role(*_COUPLE, "Child-in-law"),), (Condition("age", 15),)),
+    Requirement("old_enough", "person", (in_role(*_COUPLE, "Child-in-law"),), (Condition("age", 15),)),
     AgeGap("partner_gap", ("Head",), PARTNERS, -40, 40),
     AgeGap("child_gap", _COUPLE, ("Child",), 12, 75),
     AgeGap("mother_gap", _COUPLE, ("Child",), 12, 55, older_sex=FEMALE),
@@ -106,6 +107,9 @@ DEFAULT_RULES: tuple[Requirement | AgeGap, ...] = (
 class Rules:
     declared: tuple[Requirement | AgeGap, ...] = DEFAULT_RULES
     checks: tuple[Check, ...] = ()
+
+    def broken_in(self, pool: Pool) -> pl.DataFrame:
+        return self.broken(pool.persons.lazy(), pool.households.lazy(), pool.variables)
 
     def broken(self, persons: pl.LazyFrame, households: pl.LazyFrame, known: frozenset[str]) -> pl.DataFrame:
         """One row for each rule that a household breaks: `household_id`, `rule` and `message`.
@@ -159,8 +163,8 @@ def _plan(rules: tuple[Requirement | AgeGap, ...]) -> _Plan:
         if isinstance(rule, AgeGap):
             # Every pair is within the gap if the closest pair and the furthest are.
             sex = (Condition("sex", values=(rule.older_sex,)),) if rule.older_sex else ()
-            older_min, older_max = plan.ages((_role(*rule.older), *sex))
-            younger_min, younger_max = plan.ages((_role(*rule.younger),))
+            older_min, older_max = plan.ages((in_role(*rule.older), *sex))
+            younger_min, younger_max = plan.ages((in_role(*rule.younger),))
             verdict = (older_min - younger_max < rule.low) | (older_max - younger_min > rule.high)
         elif rule.unit == "person":
             plan.person_variables |= rule.variables

@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from townsfolk.attributes.api import Attributes
-from townsfolk.errors import InputError, suggest
-from townsfolk.llm import Estimate, Model, estimate, open_session
+from townsfolk.errors import InputError
+from townsfolk.llm import BUILTIN, Estimate, Model, estimate, open_session
+from townsfolk.people.derived import UNITS
 from townsfolk.preflight.checkup import Checkup
 from townsfolk.preflight.unfillable import find_unfillable
 from townsfolk.study.boundaries import read_boundaries
 from townsfolk.study.conflicts import find_conflicts
-from townsfolk.study.conflicts.wording import UNITS
 from townsfolk.study.headcounts import headcount
 from townsfolk.study.load import take_inventory
 from townsfolk.study.sources import is_survey
 from townsfolk.study.study import Study
 from townsfolk.study.totals import size_study, total_of
-from townsfolk.synth.methods import METHODS, WRITTEN
+from townsfolk.synth.methods import METHODS, WRITTEN, check_method
 
 if TYPE_CHECKING:
     from townsfolk.surveys.checkup import SurveyCheckup
@@ -34,7 +34,7 @@ def check(
     people: int | None = None,
     place: str | None = None,
     select: Mapping[str, Any] | None = None,
-    model: Model = "builtin",
+    model: Model = BUILTIN,
     method: str | None = None,
     batch_size: int = 10,
 ) -> "Checkup | SurveyCheckup":
@@ -50,8 +50,7 @@ def check(
         return check_survey(Path(study), place=place, model=model, method=method)
 
     method = method or METHODS[0]
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. {suggest(method, METHODS)}")
+    check_method(method, has_model=model != BUILTIN)
     inventory = take_inventory(study, households=households, people=people, place=place, select=select)
     loaded = inventory.study
     if loaded.prompt:
@@ -74,11 +73,11 @@ def check(
     notes = [note for note in ready.notes if note not in inventory.file_notes]
     try:
         attributes = Attributes(ready, written=method in WRITTEN)
-        attributes.require_shares(model=model != "builtin")
-        notes += attributes.notes if model == "builtin" else []
+        attributes.require_shares(model=model != BUILTIN)
+        notes += attributes.notes if model == BUILTIN else []
     except InputError as error:
         problem = problem or str(error)
-    if model != "builtin" and not problem:
+    if model != BUILTIN and not problem:
         cost = _estimate(ready, sized is None, model, method, batch_size)
 
     return Checkup(

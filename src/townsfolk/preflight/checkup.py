@@ -1,6 +1,5 @@
 """What `check` found, as data frames and as text."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from townsfolk.llm import Estimate
-from townsfolk.study.conflicts.wording import UNITS
+from townsfolk.people.derived import UNITS
+from townsfolk.report.text import blocks
 from townsfolk.study.load import Inventory
 from townsfolk.study.study import Attribute, Conflict, Study
 from townsfolk.study.target import Target
 
-_WIDTH = 100
 _MOST_LISTED = 12
 
 
@@ -66,26 +65,26 @@ class Checkup:
 
     def __repr__(self) -> str:
         inventory, study = self.inventory, self.study
-        blocks = [_block(study.place or "Study", self._overview())]
+        parts: list[tuple[str, Iterable[str]]] = [(study.place or "Study", self._overview())]
         for file in inventory.files:
             lines = [line for t in file.reading.targets for line in _describe(t, study, file.source.name)]
             lines += [f"Assumed: {note}" for note in file.reading.notes]
             lines += [f"Left out: {why}" for why in file.reading.left_out]
-            blocks.append(_block(Path(str(file.source)).name, lines))
+            parts.append((Path(str(file.source)).name, lines))
         if not inventory.files:
-            blocks.append(_block("Tables", [line for t in study.targets for line in _describe(t, study, "")]))
+            parts.append(("Tables", [line for t in study.targets for line in _describe(t, study, "")]))
         unfillable = [
             f"{table}, {category!r}: {reason}" for table, category, reason in self.unfillable.rows()
         ]
-        blocks += [
-            _block("Not read", [f"{path.name}: {why}" for path, why in inventory.unread.items()]),
-            _block("Attributes", map(_describe_attribute, study.attributes)),
-            _block("Notes", self.notes),
-            _block("Conflicts", [conflict.message for conflict in self.found] or ["None."]),
-            _block("Categories that no valid household can fill", _shortened(unfillable) or ["None."]),
-            _block("Model", [f"A run would make {self.estimate}."] if self.estimate else []),
+        parts += [
+            ("Not read", [f"{path.name}: {why}" for path, why in inventory.unread.items()]),
+            ("Attributes", map(_describe_attribute, study.attributes)),
+            ("Notes", self.notes),
+            ("Conflicts", [conflict.message for conflict in self.found] or ["None."]),
+            ("Categories that no valid household can fill", _shortened(unfillable) or ["None."]),
+            ("Model", [f"A run would make {self.estimate}."] if self.estimate else []),
         ]
-        return "\n\n".join(filter(None, blocks))
+        return blocks(parts)
 
     def _overview(self) -> Iterator[str]:
         study = self.study
@@ -100,12 +99,6 @@ class Checkup:
         if study.sample:
             pool = study.sample.pool
             yield f"Drawn from a sample of {len(pool):,} households and {pool.persons.height:,} people."
-
-
-def _block(title: str, lines: Iterable[str]) -> str:
-    wrap = textwrap.TextWrapper(_WIDTH, "  ", "      ", break_long_words=False, break_on_hyphens=False)
-    body = [wrap.fill(line) for line in lines]
-    return "\n".join([title, *body]) if body else ""
 
 
 def _shortened(items: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from townsfolk.errors import InputError, suggest
-from townsfolk.study.conflicts.wording import UNITS
+from townsfolk.people.derived import UNITS
 from townsfolk.study.reading import Contents, TableFile, read_files
 from townsfolk.study.settings import FORMAT
 from townsfolk.study.settings.tables import SPEC_KEYS, as_selection

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from townsfolk.people.derived import list_units
 from townsfolk.people.pool import Pool, join_pools
 from townsfolk.people.rules import Rules
 from townsfolk.propose.holes import find_holes
 from townsfolk.propose.prior import communal_pool, draw_prior
-from townsfolk.study.cells import place_in_cells
+from townsfolk.study.cells import place_pool
 from townsfolk.study.communal import has_residents
 from townsfolk.study.study import Study
 from townsfolk.study.target import Target
@@ -31,7 +30,7 @@ def find_unfillable(study: Study) -> pl.DataFrame:
     pool = join_pools([pool, communal_pool(study)]) if has_residents(study) else pool
     tables = [_structural(target, pool) for target in study.targets if not target.internal and not target.of]
     tables = [table for table in tables if table.dimensions]
-    filled = pl.collect_all(_cells(table, pool).select("cell").unique() for table in tables)
+    filled = pl.collect_all(place_pool(table, pool).select("cell").unique() for table in tables)
     empty = [
         (table, cell)
         for table, found in zip(tables, filled, strict=True)
@@ -56,18 +55,15 @@ def _structural(target: Target, pool: Pool) -> Target:
     )
 
 
-def _cells(target: Target, pool: Pool) -> pl.LazyFrame:
-    units = list_units(target.unit, pool.persons.lazy(), pool.households.lazy(), target.variables)
-    return place_in_cells(target, units)
-
-
 def _forbidding_rules(study: Study, tables: list[Target]) -> dict[tuple[str, int], str]:
     """For each cell, the rule most often broken by the households that would otherwise fill it."""
     pool = draw_prior(replace(study, rules=Rules(())), 0)
-    broken = study.rules.broken(pool.persons.lazy(), pool.households.lazy(), pool.variables).lazy()
+    broken = study.rules.broken_in(pool).lazy()
     found = {}
     for table in tables:
-        counts = _cells(table, pool).join(broken, on="household_id").group_by("cell", "rule", "message").len()
+        counts = (
+            place_pool(table, pool).join(broken, on="household_id").group_by("cell", "rule", "message").len()
+        )
         for cell, rule, message, _ in counts.sort("len", "rule").collect().rows():
             found[table.name, cell] = f"The rule {rule} forbids it: {message}."
     return found

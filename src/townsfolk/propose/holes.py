@@ -7,15 +7,13 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from townsfolk.people.categories import Condition
-from townsfolk.people.derived import list_units
+from townsfolk.people.derived import COMMUNAL
 from townsfolk.people.pool import Pool, join_pools
-from townsfolk.study.cells import place_in_cells
+from townsfolk.study.cells import place_pool
 from townsfolk.study.study import Conflict, Study
 from townsfolk.study.target import Target
 
 FILLERS_PER_HOLE = 200
-_COMMUNAL = Condition("residence", values=("communal",))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -44,7 +42,7 @@ def find_holes(study: Study) -> list[Hole]:
     targets = [
         target
         for target in study.targets
-        if not (target.soft or target.name.startswith("_") or _COMMUNAL in target.universe)
+        if not (target.soft or target.name.startswith("_") or COMMUNAL in target.universe)
         and target.measure != "mean"
         and target.variables <= pool.variables
     ]
@@ -104,9 +102,7 @@ def sample_pool(study: Study, propose: Callable[[], Pool]) -> tuple[Pool, list[C
 
 
 def _cells(target: Target, pool: Pool, extra: Sequence[str] = ()) -> pl.LazyFrame:
-    variables = [*target.variables, *extra]
-    units = list_units(target.unit, pool.persons.lazy(), pool.households.lazy(), variables)
-    return place_in_cells(target, units).filter(col(target.of) != 0 if target.of else True)
+    return place_pool(target, pool, extra).filter(col(target.of) != 0 if target.of else True)
 
 
 def _fillers(hole: Hole, proposed: Pool) -> list[int]:

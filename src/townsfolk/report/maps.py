@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from markupsafe import Markup
-from numpy.typing import NDArray
 
 from townsfolk.report.axes import legend, swatch
 from townsfolk.report.html import join, tag
+from townsfolk.solve.arrays import Floats, Ints
 from townsfolk.study.boundaries import Ring
 
 # One hue each, light to dark, so that the order survives color blindness and gray print.
@@ -79,7 +79,7 @@ def choropleth(
     return join(legend(zip(classes, map(swatch, colors), strict=False)), drawing)
 
 
-def _project(points: NDArray[np.float64]) -> NDArray[np.float64]:
+def _project(points: Floats) -> Floats:
     """Into the unit square, north up. Coordinates beyond the range of degrees are already projected."""
     x, y = points[:, 0], -points[:, 1]
     if np.abs(x).max() <= 180.5 and np.abs(y).max() <= 90:
@@ -89,9 +89,7 @@ def _project(points: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(np.column_stack([x - x.min(), y - y.min()]) / (max(np.ptp(x), np.ptp(y)) or 1))
 
 
-def _snap(
-    points: NDArray[np.float64], ring: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _snap(points: Floats, ring: Ints) -> tuple[Ints, Ints]:
     """Whole-number corners, less those that repeat the one before or lie straight between two others."""
     corners = np.rint(points).astype(np.int64)
     moved = np.r_[True, (np.diff(corners, axis=0) != 0).any(axis=1) | (np.diff(ring) != 0)]

@@ -1,10 +1,11 @@
-"""The solver's two kinds of array. Apart from `jit`, so that using them imports no numba."""
+"""The solver's kinds of array. Apart from `jit`, so that using them imports no numba."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 
 def add_up(values: Floats, parents: Ints) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from townsfolk.solve.arrays import Floats, Ints
+from townsfolk.solve.arrays import Flags, Floats, Ints
 from townsfolk.solve.jit import kernel
 
 Indexes = NDArray[np.uint32]  # Unsigned, so that compiled loops skip the check for a negative index.
@@ -70,7 +70,7 @@ class Incidence:
         values = self.values[entry] * reached.values
         return Incidence.of(self.rows[entry], reached.columns, values, (len(self), other.width))
 
-    def fingerprints(self, counted: NDArray[np.bool_] | None = None) -> NDArray[np.uint64]:
+    def fingerprints(self, counted: Flags | None = None) -> NDArray[np.uint64]:
         """A hash of each row, over all columns or the `counted` ones. Equal rows have equal hashes."""
         mixed = self.values.view(np.uint64) + self.columns.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 1):  # The SplitMix64 finalizer.

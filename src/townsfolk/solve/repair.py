@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from townsfolk.solve.arrays import Floats, Ints
+from townsfolk.solve.arrays import Flags, Floats, Ints
 from townsfolk.solve.incidence import Incidence, Indexes
 from townsfolk.solve.jit import kernel
 
@@ -23,7 +22,7 @@ class Neighbors:
     holders: Ints  # Tickets for each column.
     classes: Ints  # Of each row, ascending from 0.
     class_starts: Ints
-    loose: NDArray[np.bool_]  # The classes that can change how many people there are, at no other cost.
+    loose: Flags  # The classes that can change how many people there are, at no other cost.
 
     @classmethod
     def of(cls, incidence: Incidence, weights: Floats, classes: Ints) -> "Neighbors":
@@ -177,7 +176,7 @@ def _roll(dice: int, sides: int) -> tuple[int, int]:
 
 
 @kernel
-def _open_slots(copies: Ints, class_starts: Ints, loose: NDArray[np.bool_]) -> tuple[Ints, Ints]:
+def _open_slots(copies: Ints, class_starts: Ints, loose: Flags) -> tuple[Ints, Ints]:
     """Some vacant slots (−1), then the row in each of an even sample of the copies.
 
     Also the first slot and the number of slots in each group: the vacant ones, and each loose class.

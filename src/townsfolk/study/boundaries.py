@@ -8,13 +8,13 @@ from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.errors import InputError
+from townsfolk.solve.arrays import Floats
 
 MAX_BYTES = 300 * 1024**2
 
-Ring = NDArray[np.float64]  # A row of x and y for each corner.
+Ring = Floats  # A row of x and y for each corner.
 
 
 def read_boundaries(path: Path, codes: Collection[str]) -> dict[str, list[Ring]]:

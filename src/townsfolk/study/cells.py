@@ -1,13 +1,15 @@
 """The one definition of which cell of a table a unit falls in. Prompts, solver, metrics and report use it."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from townsfolk.people.categories import all_hold
 from townsfolk.people.derived import list_units
+from townsfolk.people.pool import Pool
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.target import Target
 from townsfolk.study.zones import Zones
 
@@ -22,9 +24,15 @@ def place_in_cells(target: Target, units: pl.LazyFrame) -> pl.LazyFrame:
     return inside.with_columns(cell=cell.fill_null(target.cell_count))
 
 
+def place_pool(target: Target, pool: Pool, further: Collection[str] = ()) -> pl.LazyFrame:
+    """As `place_in_cells`, for a pool's units, with `household_id` and any `further` variables."""
+    frames = pool.persons.lazy(), pool.households.lazy()
+    return place_in_cells(target, list_units(target.unit, *frames, [*target.variables, *further]))
+
+
 def tally(
     target: Target, persons: pl.LazyFrame, households: pl.LazyFrame, zones: Zones, weight: str | None = None
-) -> NDArray[np.float64]:
+) -> Floats:
     """A population's units, and their sum of `target.of`, as [2, zone, cell]. Tallies of batches add up.
 
     The last cell holds the units that are in no category. A zoned table needs a `_zone` column, and
@@ -45,7 +53,7 @@ def tally(
     return totals
 
 
-def achieved(target: Target, totals: NDArray[np.float64]) -> NDArray[np.float64]:
+def achieved(target: Target, totals: Floats) -> Floats:
     """A tally in the table's own measure, to set beside `target.values`."""
     counts, sums = totals[0, :, :-1], totals[1, :, :-1]
     if target.measure in ("count", "sum"):
@@ -54,5 +62,5 @@ def achieved(target: Target, totals: NDArray[np.float64]) -> NDArray[np.float64]
         return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
     groups = counts.reshape(len(counts), math.prod(target.shape[: target.given]), -1)
     base = groups.sum(axis=2, keepdims=True) + (0 if target.given else totals[0, :, -1, None, None])
-    shares: NDArray[np.float64] = np.divide(groups, base, out=np.zeros_like(groups), where=base > 0)
+    shares: Floats = np.divide(groups, base, out=np.zeros_like(groups), where=base > 0)
     return shares.reshape(counts.shape)

@@ -1,7 +1,5 @@
 """Zone codes and ids, as they differ between files that have been through a spreadsheet or pandas."""
 
-from collections.abc import Iterable
-
 import polars as pl
 
 
@@ -22,8 +20,3 @@ def respell(codes: pl.Series, known: pl.Series) -> pl.Series:
 def _loosely(codes: pl.Series) -> pl.Series:
     """0600, 600 and 600.0 are one code, as are those that differ only in letter case or kind of space."""
     return codes.str.normalize("NFKC").str.to_lowercase().str.replace(r"^0*(\d+)(\.0*)?$", "${1}")
-
-
-def name_some(codes: Iterable[str]) -> str:
-    names = sorted(map(str, codes))
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

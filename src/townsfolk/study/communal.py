@@ -7,12 +7,12 @@ import numpy as np
 
 from townsfolk.errors import InputError
 from townsfolk.people.categories import Condition, Dimension
+from townsfolk.people.derived import COMMUNAL
 from townsfolk.solve.arrays import Floats
 from townsfolk.study.headcounts import full_counts, headcount
 from townsfolk.study.study import Conflict, Study
 from townsfolk.study.target import Target
 
-COMMUNAL = Condition("residence", values=("communal",))
 PEOPLE, RESIDENTS = "_people", "_residents"
 LARGEST_SHARE = 0.10  # Of the whole study. More than this suggests tables of different years or places.
 _NOISE_LIMIT = 2.0  # Standard deviations.
@@ -31,9 +31,8 @@ class _Capacity:
 
 def has_residents(study: Study) -> bool:
     """Whether a target, published or derived, counts communal residents."""
-    categories = (c for t in study.targets for d in t.dimensions for c in d.categories)
-    groups = [*(t.universe for t in study.targets), *(category.conditions for category in categories)]
-    return any(c.variable == "residence" and "communal" in (c.values or ()) for g in groups for c in g)
+    conditions = (condition for target in study.targets for condition in target.conditions)
+    return any(c.variable == "residence" and "communal" in (c.values or ()) for c in conditions)
 
 
 def find_residents(study: Study) -> Study:

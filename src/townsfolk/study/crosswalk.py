@@ -10,6 +10,7 @@ from typing import Any, Self
 import polars as pl
 
 from townsfolk.errors import InputError
+from townsfolk.study.codes import respell
 from townsfolk.study.tables.files import ROW, read_records
 
 _NAME = re.compile(r"(?i)[ _]?(nmw?|name)$")
@@ -44,8 +45,8 @@ class Crosswalk:
 
     def is_plausible(self, codes: Collection[str]) -> bool:
         """Whether a file that is no table is a crosswalk: it has the tables' zones, and no figures."""
-        known = pl.Series([code.lstrip("0") for code in codes], dtype=pl.String).implode()
-        has_zones = [c.name for c in self.frame if c.str.strip_chars_start("0").is_in(known).any()]
+        known = pl.Series(list(codes), dtype=pl.String)
+        has_zones = [c.name for c in self.frame if respell(c, known).is_in(known.implode()).any()]
         figures = [c for c in self.frame if c.str.contains(r"^[-\d.,% ]+$").any() and c.name not in has_zones]
         return bool(has_zones) and all(_CODE.search(column.name) for column in figures)
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from townsfolk.errors import InputError
 from townsfolk.people.categories import Category, Dimension
-from townsfolk.people.derived import UN_TYPES
+from townsfolk.people.derived import COMMUNAL, UN_TYPES
 from townsfolk.people.rules import Rules
-from townsfolk.study.communal import COMMUNAL
 from townsfolk.study.crosswalk import Crosswalk
 from townsfolk.study.limits import MAX_POPULATION
 from townsfolk.study.populationsim import is_project, read_project
@@ -28,7 +27,7 @@ from townsfolk.study.settings.rules import read_rules
 from townsfolk.study.settings.tables import adjust_target, as_selection, read_selection
 from townsfolk.study.sources import IGNORED, Sources, find_sources
 from townsfolk.study.study import Study
-from townsfolk.study.target import Target
+from townsfolk.study.target import Target, list_sexes
 from townsfolk.study.zones import Zones
 from townsfolk.study.zoning import ZonedTable, Zoning, arrange_zones
 
@@ -122,7 +121,7 @@ def _read(sources: Sources, select: Mapping[str, tuple[str, ...]]) -> Inventory:
     inferred = merge_attributes((str(f.source), a) for f in files for a in f.reading.attributes)
     outside = {name: share for file in files for name, share in file.reading.outside.items()}
     attributes = [replace(a, outside=outside.get(a.name)) for a in (*declared.values(), *inferred)]
-    vocabulary = Vocabulary([*attributes, *sampled], _sexes(files))
+    vocabulary = Vocabulary([*attributes, *sampled], list_sexes(t for f in files for t in f.reading.targets))
     attributes = describe_attributes(root.section("attributes"), attributes, vocabulary)
 
     zoning = _place_tables(files, vocabulary, crosswalk)
@@ -176,12 +175,6 @@ def _read(sources: Sources, select: Mapping[str, tuple[str, ...]]) -> Inventory:
         unread=sources.unread,
         file_notes=file_notes,
     )
-
-
-def _sexes(files: Sequence[TableFile]) -> list[str]:
-    categories = (c for f in files for t in f.reading.targets for d in t.dimensions for c in d.categories)
-    conditions = (condition for category in categories for condition in category.conditions)
-    return [value for c in conditions if c.variable == "sex" for value in c.values or ()]
 
 
 def _place_tables(files: Sequence[TableFile], vocabulary: Vocabulary, crosswalk: Crosswalk | None) -> Zoning:

@@ -98,7 +98,8 @@ def _existing(name: str | PathLike[str]) -> Path:
 
 def is_survey(path: str | PathLike[str]) -> bool:
     """Whether a folder, or the folder of a study.toml, has a survey's questions."""
-    folder = Path(path).parent if Path(path).suffix == ".toml" else Path(path)
+    given = Path(path).expanduser()
+    folder = given.parent if given.suffix == ".toml" else given
     files = folder.iterdir() if folder.is_dir() else ()
     return any(file.stem.lower() == "questions" and file.suffix.lower() in SUFFIXES for file in files)
 

@@ -2,14 +2,14 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
 from townsfolk.people.categories import Condition, Dimension
 from townsfolk.people.derived import Unit
+from townsfolk.people.roles import SEXES
+from townsfolk.solve.arrays import Floats
 
 Measure = Literal["count", "share", "sum", "mean"]
 
@@ -26,7 +26,7 @@ class Target:
     source: str  # The file, as a message should name it.
     unit: Unit
     dimensions: tuple[Dimension, ...]
-    values: NDArray[np.float64]  # One row for each of `zones`, one column for each cell. NaN is unknown.
+    values: Floats  # One row for each of `zones`, one column for each cell. NaN is unknown.
     measure: Measure = "count"  # Shares are fractions of the universe, and sum to 1 where all are known.
     of: str | None = None  # The variable that a sum or a mean is taken of.
     given: int = 0  # Shares sum to 1 within each cell of this many leading dimensions.
@@ -55,6 +55,17 @@ class Target:
         return [" | ".join(cell) or "total" for cell in cells]
 
     @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """Those of the universe, then those of every category."""
+        return sum((dimension.conditions for dimension in self.dimensions), self.universe)
+
+    @property
     def variables(self) -> frozenset[str]:
-        named = {condition.variable for condition in self.universe} | ({self.of} if self.of else set())
-        return frozenset(named).union(*(dimension.variables for dimension in self.dimensions))
+        return frozenset([*(condition.variable for condition in self.conditions), *filter(None, [self.of])])
+
+
+def list_sexes(targets: Iterable[Target]) -> tuple[str, ...]:
+    """Male and Female, then any other category of sex that the tables have."""
+    divided = (c for target in targets for dimension in target.dimensions for c in dimension.conditions)
+    named = (sex for condition in divided if condition.variable == "sex" for sex in condition.values or ())
+    return tuple(dict.fromkeys([*SEXES, *named]))

@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.errors import InputError
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.communal import find_residents
 from townsfolk.study.headcounts import full_counts, headcount
 from townsfolk.study.study import Study
@@ -76,7 +76,7 @@ def total_of(study: Study) -> Target:
     return next(target for target in study.targets if target.name == TOTAL)
 
 
-def _whole(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+def _whole(counts: Floats) -> Floats:
     """Whole numbers with the same sum."""
     return np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0)
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from townsfolk.solve.arrays import add_up
+from townsfolk.solve.arrays import Floats, Ints, add_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +16,7 @@ class Zones:
     """
 
     table: pl.DataFrame = field(default_factory=lambda: pl.DataFrame({"zone": [""]}))
-    _levels: dict[str | None, tuple[tuple[str, ...], NDArray[np.int64]]] = field(
+    _levels: dict[str | None, tuple[tuple[str, ...], Ints]] = field(
         default_factory=dict, init=False, repr=False
     )
 
@@ -32,11 +31,11 @@ class Zones:
         """The zones of a level, in order of first appearance."""
         return self._level(level)[0]
 
-    def rows(self, level: str | None) -> NDArray[np.int64]:
+    def rows(self, level: str | None) -> Ints:
         """For each smallest zone, the position in `codes(level)` of the zone that holds it."""
         return self._level(level)[1]
 
-    def _level(self, level: str | None) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+    def _level(self, level: str | None) -> tuple[tuple[str, ...], Ints]:
         if level not in self._levels:
             places: dict[str, int] = {}
             codes = [""] * len(self) if level is None else self.table[level].to_list()
@@ -49,7 +48,7 @@ class Zones:
         levels = [*reversed(self.table.columns), None]
         return levels.index(level) if self.zoned else 0
 
-    def add_up(self, values: NDArray[np.float64], level: str | None, to: str | None) -> NDArray[np.float64]:
+    def add_up(self, values: Floats, level: str | None, to: str | None) -> Floats:
         """Rows of one level, summed into the rows of a level that holds it."""
         parents = np.zeros(len(values), np.int64)
         parents[self.rows(level)] = self.rows(to)

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from townsfolk.errors import InputError, suggest
-from townsfolk.study.codes import name_some, respell
-from townsfolk.study.communal import COMMUNAL
+from townsfolk.errors import InputError, listed, suggest
+from townsfolk.people.derived import COMMUNAL
+from townsfolk.study.codes import respell
 from townsfolk.study.crosswalk import Crosswalk
 from townsfolk.study.limits import MAX_ZONES
 from townsfolk.study.settings.attributes import RESERVED
@@ -102,14 +102,14 @@ def _locate(table: ZonedTable, crosswalk: Crosswalk, given: bool) -> tuple[str, 
             else "Add a crosswalk.csv with a column for each level"
         )
         raise InputError(
-            f"{source}: none of its zones ({name_some(table.target.zones)}) is in {crosswalk.source} "
-            f"({name_some(crosswalk.frame[:, 0].drop_nulls().unique())}). "
+            f"{source}: none of its zones ({listed(sorted(table.target.zones))}) is in {crosswalk.source} "
+            f"({listed(sorted(crosswalk.frame[:, 0].drop_nulls().unique()))}). "
             f"{fix}, or use tables of the same zones."
         )
     if hits < len(found):
         strays = np.array(table.target.zones)[(found.is_null() | found.is_duplicated()).to_numpy()]
         raise InputError(
-            f"{source} has zones that {crosswalk.source} lacks: {name_some(strays)}. "
+            f"{source} has zones that {crosswalk.source} lacks: {listed(sorted(strays))}. "
             "Add them there, remove them here, or correct the spelling."
         )
     return column, found.alias("code")
@@ -142,8 +142,8 @@ def _refuse_partial_parents(
         if len(inside):
             raise InputError(
                 f"{table.target.source} covers zones that the smaller zones' tables lack: "
-                f"{name_some(inside)}. Add their rows to those tables or, if they are empty, remove them "
-                f"from {crosswalk.source}."
+                f"{listed(sorted(inside))}. Add their rows to those tables or, if they are empty, "
+                f"remove them from {crosswalk.source}."
             )
 
 
@@ -151,7 +151,7 @@ def _align(target: Target, codes: pl.Series, level: str, zones: Zones) -> Target
     wanted = zones.codes(level)
     if childless := set(codes).difference(wanted):
         raise InputError(
-            f"{target.source} has zones that hold none of the smallest zones: {name_some(childless)}. "
+            f"{target.source} has zones that hold none of the smallest zones: {listed(sorted(childless))}. "
             "Correct the crosswalk, or remove their rows."
         )
     rows = codes.cast(pl.Enum(wanted)).to_physical().to_numpy()
@@ -159,7 +159,7 @@ def _align(target: Target, codes: pl.Series, level: str, zones: Zones) -> Target
     if len(rows) < len(wanted) and not (COMMUNAL in target.universe and target.measure == "count"):
         raise InputError(
             f"{target.source} has no row for zones that other tables have: "
-            f"{name_some(set(wanted).difference(codes))}. "
+            f"{listed(sorted(set(wanted).difference(codes)))}. "
             "Add their rows, or remove them from the other tables."
         )
     values = np.zeros((len(wanted), target.cell_count))

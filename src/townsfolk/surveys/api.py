@@ -8,7 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from townsfolk.llm import Model, ModelOptions, open_session, resume_seed
+from townsfolk.llm import BUILTIN, Model, ModelOptions, open_session, resume_seed, usage_of
 from townsfolk.output.population import Population
 from townsfolk.output.provenance import Stopwatch, hash_inputs, versions
 from townsfolk.streams import choose_seed
@@ -32,13 +32,14 @@ from townsfolk.surveys.scoring import (
     try_method,
 )
 from townsfolk.surveys.study.load import Source, borrow, load_survey
+from townsfolk.surveys.study.survey import OVERALL
 
 
 def survey(
     study: Source,
     *,
     output: str | Path | None = None,
-    model: Model = "builtin",
+    model: Model = BUILTIN,
     place: str | None = None,
     method: str = DEFAULT,
     guide: str = "rake",
@@ -59,7 +60,8 @@ def survey(
     paths or pandas or polars frames. With no `output` folder, nothing is written. The other options are
     those of `townsfolk survey`.
     """
-    watch, has_model, folder = Stopwatch(), model != "builtin", None if output is None else Path(output)
+    watch, has_model = Stopwatch(), model != BUILTIN
+    folder = None if output is None else Path(output).expanduser()
     with watch.stage("read", "Reading the study"):
         loaded = load_survey(study, place=place, not_specified=not_specified)
         respondents = None if population is None else Respondents(loaded, population)
@@ -105,7 +107,7 @@ def survey(
                 "zone totals differ only by who lives there."
             )
 
-        usage = session.record() if session else {"name": "builtin", "calls": 0, "cost_usd": 0.0}
+        usage = usage_of(session)
         settings = {"method": method, "guide": guide, "model": usage["name"], "place": plan.survey.place}
         sampled = individuals if plan.method.individuals or method == ALL else None
         record = {
@@ -169,7 +171,7 @@ def _question_records(answers: Answers, trials: list[Trial]) -> dict[str, dict[s
         question.name: {
             "text": question.text,
             "type": question.kind,
-            "basis": answers.basis(question, fitted=bool(question.known)),
+            "basis": answers.basis(question, fitted=bool(question.known.keys() - {OVERALL})),
             **summarize([trial for trial in trials if trial.question is question], answers.method.name),
             **answers.findings.predictions[question.name].learned,
             **answers.findings.asking.get(question.name, {}),

@@ -1,11 +1,11 @@
 """`townsfolk check` for a survey."""
 
-import textwrap
 from dataclasses import dataclass
 
 from townsfolk.errors import InputError
-from townsfolk.llm import Estimate, Model, estimate, open_session
+from townsfolk.llm import BUILTIN, Estimate, Model, estimate, open_session
 from townsfolk.report.html import counted
+from townsfolk.report.text import blocks
 from townsfolk.surveys.methods import DEFAULT
 from townsfolk.surveys.notes import demographic_notes
 from townsfolk.surveys.personas import weigh_personas
@@ -25,7 +25,7 @@ class SurveyCheckup:
     def __repr__(self) -> str:
         study = self.study
         crossed = (table.given + table.of for table in study.demographics)
-        blocks = {
+        parts = {
             study.place or "Survey": [f"{counted(self.personas, 'persona')}."],
             "Attributes": [
                 f"{t.name} ({len(t.categories)}): {'; '.join(t.categories)}" for t in study.attributes
@@ -36,10 +36,7 @@ class SurveyCheckup:
             "Notes": list(self.notes),
             "Model": [f"A run would make at most {self.estimate}."] if self.estimate else [],
         }
-        wrap = textwrap.TextWrapper(100, "  ", "      ", break_long_words=False, break_on_hyphens=False)
-        return "\n\n".join(
-            "\n".join([title, *map(wrap.fill, lines)]) for title, lines in blocks.items() if lines
-        )
+        return blocks(parts.items())
 
     def _describe(self, question: Question) -> str:
         tables = ", ".join(self.study.trait(attribute).name for attribute in question.known)
@@ -48,17 +45,17 @@ class SurveyCheckup:
 
 
 def check_survey(
-    study: Source, *, place: str | None = None, model: Model = "builtin", method: str | None = None
+    study: Source, *, place: str | None = None, model: Model = BUILTIN, method: str | None = None
 ) -> SurveyCheckup:
     survey = load_survey(study, place=place)
     personas = weigh_personas(survey, survey.demographics, 0)
     notes, cost, problem = (*survey.notes, *demographic_notes(survey, personas)), None, None
     try:
-        plan = make_plan(survey, has_model=model != "builtin", method=method or DEFAULT)
+        plan = make_plan(survey, has_model=model != BUILTIN, method=method or DEFAULT)
     except InputError as error:
         problem = str(error)
     else:
-        if model != "builtin":
+        if model != BUILTIN:
             with open_session(model, None) as session:
                 cost = estimate(model, plan.requests(personas, session))
     return SurveyCheckup(study=survey, personas=len(personas), notes=notes, estimate=cost, problem=problem)

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from townsfolk.attributes.api import Attributes
 from townsfolk.errors import InputError, suggest
 from townsfolk.evaluation.unfitted import unfitted_errors
-from townsfolk.llm import Model, ModelOptions, open_session, resume_seed
+from townsfolk.llm import BUILTIN, Model, ModelOptions, open_session, resume_seed
 from townsfolk.output.population import LARGE, Population
 from townsfolk.output.provenance import Stopwatch, hash_inputs, versions
 from townsfolk.output.tables import FORMATS
@@ -24,7 +24,7 @@ from townsfolk.study.totals import size_study
 from townsfolk.synth.delivery import Delivery
 from townsfolk.synth.digest import Digest
 from townsfolk.synth.drawing import Drawing, Solved, Verbatim
-from townsfolk.synth.methods import METHODS, WRITTEN, guard_edits, supply_pool, supply_written
+from townsfolk.synth.methods import WRITTEN, check_method, guard_edits, supply_pool, supply_written
 from townsfolk.synth.parents import share_out
 from townsfolk.synth.plan import make_plan
 from townsfolk.synth.rebuild import Rebuild
@@ -41,7 +41,7 @@ def synthesize(
     people: int | None = None,
     place: str | None = None,
     seed: int | None = None,
-    model: Model = "builtin",
+    model: Model = BUILTIN,
     method: str = "calibrated",
     format: str | None = None,
     workers: int | None = None,
@@ -59,6 +59,7 @@ def synthesize(
     With no `output` folder, the population is kept in memory. Each of `rules` takes a household's members,
     as dicts, and returns what is wrong with them or None. The other options are those of `townsfolk synth`.
     """
+    check_method(method, has_model=model != BUILTIN)
     _check_options(method, format, workers, pool)
     watch, threads = Stopwatch(), workers or all_cores()
     with watch.stage("read", "Reading the study"):
@@ -68,7 +69,7 @@ def synthesize(
         attributes = Attributes(size_study(loaded), written=method in WRITTEN)
         sized = attributes.study
 
-    folder = None if output is None else Path(output)
+    folder, pool = (None if path is None else Path(path).expanduser() for path in (output, pool))
     change = Rebuild(sized, folder, [rebuild] if isinstance(rebuild, str) else rebuild) if rebuild else None
     if change:
         seed, format = (
@@ -77,17 +78,17 @@ def synthesize(
         )
         pool = pool or (folder if "pool/pool.json" in change.old.record["files"] else None)
     guard_edits(folder, pool)
-    seed = choose_seed(seed) if model == "builtin" else resume_seed(folder, seed)
+    seed = choose_seed(seed) if model == BUILTIN else resume_seed(folder, seed)
     with (
         threadpool_limits(1, "blas"),  # On our small matrices its threads would only spin.
         Delivery(folder) as delivery,
         nullcontext()
-        if model == "builtin"
+        if model == BUILTIN
         else open_session(model, folder, model_options or ModelOptions(), seed=seed) as session,
     ):
         drawing: Drawing
         with watch.stage("propose", "Proposing households"):
-            if method in WRITTEN:
+            if session and method in WRITTEN:
                 supply = supply_written(sized, session, seed, method, batch_size)
                 drawing = Verbatim(sized, supply.pool)
             else:
@@ -146,8 +147,6 @@ def synthesize(
 
 
 def _check_options(method: str, format: str | None, workers: int | None, pool: object) -> None:
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. {suggest(method, METHODS)}")
     if format not in (None, *FORMATS):
         raise InputError(f"There is no format {format!r}. {suggest(str(format), FORMATS)}")
     if workers is not None and workers < 1:

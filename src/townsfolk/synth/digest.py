@@ -7,11 +7,12 @@ import polars as pl
 
 from townsfolk.errors import InputError
 from townsfolk.evaluation.fit import fit_frame, score_table
-from townsfolk.fitting.ages import AGES, list_sexes, pyramid
+from townsfolk.fitting.ages import AGES, pyramid
 from townsfolk.people.batch import Batch
 from townsfolk.solve.arrays import Floats
 from townsfolk.study.cells import tally
 from townsfolk.study.study import Study
+from townsfolk.study.target import list_sexes
 from townsfolk.synth.drawing import Drawing
 
 _EXCERPT_PEOPLE = 40_000

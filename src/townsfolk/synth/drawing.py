@@ -6,12 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
-from townsfolk.fitting.ages import list_sexes
 from townsfolk.people.batch import Batch
 from townsfolk.people.pool import Pool
 from townsfolk.progress import announce
 from townsfolk.solve.arrays import Floats, Ints
 from townsfolk.study.study import Study
+from townsfolk.study.target import list_sexes
 from townsfolk.synth.blocks import list_blocks
 from townsfolk.synth.plan import Plan
 from townsfolk.synth.roster import Drawn, Roster

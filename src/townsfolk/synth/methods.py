@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, suggest
 from townsfolk.people.pool import Pool, join_pools
 from townsfolk.progress import announce
 from townsfolk.propose.holes import sample_pool
@@ -33,6 +33,15 @@ class Supply:
     proposed: int = 0
     accepted: int = 0
     files: dict[str, str] = field(default_factory=dict)  # To keep in the run, so that a rerun needs no model.
+
+
+def check_method(method: str, *, has_model: bool) -> None:
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. {suggest(method, METHODS)}")
+    if method in WRITTEN and not has_model:
+        raise InputError(
+            f"--method {method} has a language model write every household. Name one with --model."
+        )
 
 
 def guard_edits(folder: Path | None, saved: str | Path | None) -> None:
@@ -83,13 +92,7 @@ def supply_pool(study: Study, session: "Session | None", seed: int, saved: str |
     return supply
 
 
-def supply_written(
-    study: Study, session: "Session | None", seed: int, method: str, batch_size: int
-) -> Supply:
-    if session is None:
-        raise InputError(
-            f"--method {method} has a language model write every household. Name one with --model."
-        )
+def supply_written(study: Study, session: "Session", seed: int, method: str, batch_size: int) -> Supply:
     from townsfolk.propose.model import write_population
 
     written = write_population(study, session, seed, feedback=method == "feedback", batch_size=batch_size)

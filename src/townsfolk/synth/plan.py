@@ -6,20 +6,19 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from townsfolk.errors import InputError
-from townsfolk.fitting.ages import AgeGrid, list_sexes
+from townsfolk.fitting.ages import AgeGrid
 from townsfolk.fitting.candidates import Candidates
 from townsfolk.fitting.columns import Columns, Kind
 from townsfolk.fitting.ledger import Ledger, entry_values
 from townsfolk.fitting.leeway import find_leeway
 from townsfolk.fitting.weighing import open_ledger, weigh
 from townsfolk.people.pool import Pool
-from townsfolk.solve.arrays import Floats, Ints
+from townsfolk.solve.arrays import Flags, Floats, Ints
 from townsfolk.study.communal import PEOPLE, RESIDENTS
 from townsfolk.study.study import Study
-from townsfolk.study.target import Target
+from townsfolk.study.target import Target, list_sexes
 from townsfolk.study.totals import TOTAL, total_of
 from townsfolk.study.zones import Zones
 from townsfolk.synth.roster import Roster
@@ -48,13 +47,13 @@ class Plan:
         return len(self.zones) > 8
 
     @cached_property
-    def inherited(self) -> NDArray[np.bool_]:
+    def inherited(self) -> Flags:
         """The columns of tables about the zones' parents."""
         depths = np.array([self.zones.depth(target.level) for target in self.ledger.targets])
         return np.asarray(depths[self.columns.table] > 0)
 
     @cached_property
-    def headcounts(self) -> NDArray[np.bool_]:
+    def headcounts(self) -> Flags:
         """The columns that hold a zone's total of people."""
         totals = [t.unit == "person" and t.name in (TOTAL, PEOPLE) for t in self.ledger.targets]
         return np.asarray(np.array(totals)[self.columns.table])

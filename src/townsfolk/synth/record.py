@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from townsfolk.evaluation.metrics import effective_size
-from townsfolk.llm import Session
+from townsfolk.llm import Session, usage_of
 from townsfolk.solve.arrays import Floats
 from townsfolk.synth.methods import Supply
 
@@ -16,14 +16,8 @@ def supply_record(supply: Supply, copies: Floats, session: Session | None) -> di
         "pool": _pool_record(supply, copies),
         "convergence": supply.history,
         "unfitted_errors": supply.unfitted,
-        "model": (session.record() if session else _no_model()) | households,
+        "model": usage_of(session) | households,
     }
-
-
-def _no_model() -> dict[str, Any]:
-    counts = dict.fromkeys(("calls", "replayed_calls", "input_tokens", "output_tokens"), 0)
-    errors = dict.fromkeys(("json", "schema", "rule", "api"), 0)
-    return {"name": "builtin", **counts, "cost_usd": 0.0, "errors": errors}
 
 
 def _pool_record(supply: Supply, copies: Floats) -> dict[str, Any]:

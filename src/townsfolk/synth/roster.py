@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from townsfolk.people.batch import Batch
 from townsfolk.people.categories import Dimension
 from townsfolk.people.derived import list_units
 from townsfolk.people.pool import Pool
 from townsfolk.people.roles import RELATIONSHIPS
-from townsfolk.solve.arrays import Ints
+from townsfolk.solve.arrays import Flags, Ints
 from townsfolk.solve.incidence import ranges
 from townsfolk.solve.settle import Bytes
 
@@ -36,7 +35,7 @@ class Roster:
     households: pl.DataFrame
     starts: Ints  # Each household's first row in `persons`.
     sizes: Ints
-    communal: NDArray[np.bool_]
+    communal: Flags
 
     @classmethod
     def of(cls, pool: Pool, types: Dimension, sexes: Sequence[str]) -> "Roster":

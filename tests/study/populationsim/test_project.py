@@ -143,7 +143,7 @@ def test_bad_tables_are_named(project, table, change, message):
 
 def test_a_zone_with_no_controls_is_named(project):
     edit_table(project, "TAZ_control_data", lambda table: table[1:])
-    assert "these zones have no controls, and are left out: 1." in " ".join(read_project(project).notes)
+    assert "the zones '1' have no controls, and are left out." in " ".join(read_project(project).notes)
 
 
 def test_a_spreadsheets_not_available_is_an_empty_cell_and_no_comment(project):
@@ -152,8 +152,12 @@ def test_a_spreadsheets_not_available_is_an_empty_cell_and_no_comment(project):
     assert read_project(project).sample.pool.households["VEH"].equals(expected)
 
 
-def test_semicolons_are_refused_by_name(project):
-    path = project / "data/persons.csv"
-    path.write_text(path.read_text().replace(",", ";"))
-    with pytest.raises(InputError, match=r"persons\.csv: .*semicolons"):
-        read_project(project)
+@pytest.mark.parametrize(
+    "saving", [{"sep": ";", "decimal": ",", "encoding": "cp1252"}, {"sep": "\t", "encoding": "utf-16"}]
+)
+def test_files_that_a_spreadsheet_saved_read_like_the_originals(project, saving):
+    edit_table(project, "households", lambda table: table.assign(WGTP=table.WGTP + 0.5, town="Montréal"))
+    expected = summary(read_project(project))
+    for path in [*project.glob("data/*.csv"), project / "configs/controls.csv"]:
+        pd.read_csv(path, comment="#").to_csv(path, index=False, **saving)
+    assert summary(read_project(project)) == expected

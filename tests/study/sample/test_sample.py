@@ -129,7 +129,7 @@ def test_seed_areas_find_their_level(tmp_path):
 def test_seed_areas_match_without_their_leading_zeros_and_the_rest_are_named(tmp_path):
     study = study_of(**files(tmp_path), zones=Zones(pl.DataFrame({"zone": ["1"]})), seed_area="county")
     assert study.sample.pool.households["source_id", "_seed_area"].rows() == [("007", "1")]
-    assert "h.csv: dropped 1 households of seed areas that are not in the study: 02." in study.notes
+    assert "h.csv: dropped 1 households of seed areas that are not in the study: '02'." in study.notes
 
 
 def test_fill_says_which_value_it_cannot_read(tmp_path):

@@ -8,7 +8,7 @@ import polars as pl
 
 from townsfolk.attributes.engine.accounts import Accounts
 from townsfolk.attributes.engine.kinds import Digit, Kinds, digits
-from townsfolk.attributes.engine.step import Step, conditions_in
+from townsfolk.attributes.engine.step import Step
 from townsfolk.errors import InputError
 from townsfolk.people.batch import Batch
 from townsfolk.people.categories import all_hold
@@ -47,7 +47,7 @@ def pose(step: Step, accounts: Accounts, batch: Batch) -> tuple[Problem, Ints, I
 
     def classes(frame: pl.DataFrame, rows: Ints | None, numbers: range) -> list[Digit]:
         own = [sources[i] for i in numbers if i not in foreign]
-        found = list(digits(frame, (c for s in own for c in conditions_in(s)), _summed(own)))
+        found = list(digits(frame, (c for s in own for c in s.conditions), _summed(own)))
         marks = (foreign[i][2] for i in numbers if i in foreign)
         return found + [(codes if rows is None else codes[rows], count) for codes, count in marks]
 
@@ -124,7 +124,7 @@ def _members(source: Target | Requirement, batch: Batch, step: Step) -> tuple[pl
     members = list_units(source.unit, batch.persons.lazy(), batch.households.lazy(), variables)
     rows = batch.households.lazy().select("household_id").with_row_index(HOME)
     found = members.join(rows, on="household_id").collect()
-    kinds = Kinds.of(digits(found, conditions_in(source), _summed([source])), found.height)
+    kinds = Kinds.of(digits(found, source.conditions, _summed([source])), found.height)
     held = Incidence.of(found[HOME].to_numpy(), kinds.of_unit, 1.0, (batch.households.height, len(kinds)))
     marks, classes = np.unique(held.fingerprints(), return_inverse=True)
     return found[kinds.examples], held, (classes, len(marks))

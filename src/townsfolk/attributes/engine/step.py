@@ -46,9 +46,3 @@ class Step:
         named = frozenset(condition.variable for condition in self.conditions)
         named = named.union(*(t.variables for t in self.tables), *(rule.variables for rule in self.rules))
         return named - {self.attribute.name, GIVEN}
-
-
-def conditions_in(source: Target | Requirement) -> list[Condition]:
-    if isinstance(source, Requirement):
-        return [*source.when, *source.then]
-    return [*source.universe, *conditions_of(source.dimensions)]

@@ -8,7 +8,7 @@ from townsfolk.attributes.effects import SEX, Effect, normal_scores, on_values, 
 from townsfolk.attributes.knowledge import words
 from townsfolk.attributes.knowledge.reading import WORKING
 from townsfolk.attributes.knowledge.subject import Subject, curve
-from townsfolk.people.categories import Category, Condition, Dimension
+from townsfolk.people.categories import Category, Condition, Dimension, in_role
 from townsfolk.people.roles import FEMALE, PARTNERS
 from townsfolk.solve.arrays import Floats
 
@@ -94,7 +94,7 @@ def employment(subject: Subject, earlier: Mapping[str, Subject], pyramid: Floats
     shares[subject.scope.youngest > _AGE] *= reading.having("student", "inactive")
     if reading.having("inactive").any():
         shares[_AGE < 3] *= 1 - reading.having("student")
-    mother = (Condition("sex", values=(FEMALE,)), _role("Head", *PARTNERS), Condition("youngest", high=4))
+    mother = (Condition("sex", values=(FEMALE,)), in_role("Head", *PARTNERS), Condition("youngest", high=4))
     effects = [
         _by_age(subject, shares),
         Effect((Dimension("mother", (Category("", mother),)),), on_values([MOTHER_OF_INFANT_WORKS**works])),
@@ -182,13 +182,13 @@ def marriage(subject: Subject, earlier: Mapping[str, Subject], pyramid: Floats) 
     shares = subject.from_states(states | {"married": 0.15 * ever, "cohabiting": 0.05 * ever}, {}) + _UNLIKELY
     shares[subject.scope.youngest > _AGE] *= subject.reading.having("single")
     wed, cohabiting = subject.reading.having("married"), subject.reading.having("cohabiting")
-    couple = _role("Head", *PARTNERS)
+    couple = in_role("Head", *PARTNERS)
     unions = [
         Category(u, (couple, Condition("partners", 1), Condition("union", values=(u,))))
         for u in ("married", "cohabiting")
     ]
     odds = [1e4**wed * 1e2**cohabiting, 1e4**cohabiting, 1e2 ** (wed + cohabiting)]
-    in_law = Category("in-law", (_role("Child-in-law"),))
+    in_law = Category("in-law", (in_role("Child-in-law"),))
     return [_by_age(subject, shares), Effect((Dimension("union", (*unions, in_law)),), on_values(odds))]
 
 
@@ -196,10 +196,6 @@ def too_young(subject: Subject) -> list[Effect]:
     """For an attribute of no known topic, one of whose labels is like "Under 12"."""
     ones = np.ones((len(_AGE), 2, len(subject.shares)))
     return [_by_age(subject, ones)] if subject.reading.under else []
-
-
-def _role(*relationships: str) -> Condition:
-    return Condition("relationship", values=relationships)
 
 
 def _by_age(subject: Subject, weights: Floats, none: Floats | float = 1.0) -> Effect:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from townsfolk.attributes.model.questions import Questions
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, refuse_later_format
 from townsfolk.solve.arrays import Floats
 
 FILE, FORMAT_VERSION = "pool/attributes.json", 1
@@ -45,10 +45,7 @@ def read_estimates(run: Path, asked: Sequence[Questions]) -> dict[str, Estimate]
         return estimates
     try:
         record = json.loads(path.read_bytes())
-        if record["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} was written by a later version of townsfolk. Upgrade townsfolk to open it."
-            )
+        refuse_later_format(path, record["format_version"], FORMAT_VERSION)
         for questions in asked:
             name, labels = questions.attribute.name, questions.answers.labels
             if (entry := record["attributes"].get(name)) is None:

@@ -5,27 +5,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.people.categories import Dimension
+from townsfolk.people.derived import COMMUNAL, UNITS
 from townsfolk.people.pool import Pool
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.cells import achieved, tally
-from townsfolk.study.communal import COMMUNAL
 from townsfolk.study.target import Target
 from townsfolk.study.zones import Zones
 
-Tally = NDArray[np.float64]
+Tally = Floats
 
 MAX_BANDS = 21  # More are merged: a prompt gains little from single years of age, and pays for each.
 MAX_CELLS = 48
 MOST_NEEDED = 3
 USUAL_SIZE = 4.0
-UNITS = {
-    "person": "people",
-    "household": "households",
-    "couple": "couples",
-    "parent_child": "parent-child pairs",
-}
 FAMILIES = (
     "A Couple is a head and a spouse or partner alone. Couple with children and Lone parent add only their "
     "children, of any age. An Extended family has other relatives. Non-relatives has anyone unrelated."
@@ -58,7 +52,7 @@ def tally_all(tables: Sequence[Target], pool: Pool) -> list[Tally]:
     return [tally(table, *frames, Zones(), "weight").astype(np.float32).astype(float) for table in tables]
 
 
-def current_values(table: Target, totals: Tally) -> NDArray[np.float64]:
+def current_values(table: Target, totals: Tally) -> Floats:
     return achieved(table, totals).ravel()
 
 
@@ -95,7 +89,7 @@ def describe(tables: Sequence[Target], tallies: Sequence[Tally] | None = None) -
     return "\n".join(lines)
 
 
-def _describe_table(table: Target, current: NDArray[np.float64] | None) -> list[str]:
+def _describe_table(table: Target, current: Floats | None) -> list[str]:
     labels = list(table.dimensions[0].labels) if table.dimensions else ["all"]
     figures = np.stack([table.values[0]] if current is None else [table.values[0], current])
     figures = figures.reshape(len(figures), len(labels), -1) * (100 if table.measure == "share" else 1)

@@ -36,6 +36,11 @@ class Written:
     notes: tuple[str, ...]
 
 
+def check_batch_size(size: int) -> None:
+    if not 1 <= size <= MAX_BATCH_SIZE:
+        raise InputError(f"The batch size is {size}, but it must be 1 to {MAX_BATCH_SIZE}.")
+
+
 class Commission:
     """What the model is to write for a study, and the orders that ask for it."""
 
@@ -66,8 +71,7 @@ class Commission:
 
     def _refuse_unfit(self, study: Study) -> None:
         method = "--method feedback" if self.feedback else "--method open-loop"
-        if not 1 <= self.batch_size <= MAX_BATCH_SIZE:
-            raise InputError(f"The batch size is {self.batch_size}, but it must be 1 to {MAX_BATCH_SIZE}.")
+        check_batch_size(self.batch_size)
         if len(study.zones) > 1:
             raise InputError(
                 f"The study has {len(study.zones):,} zones, but {method} writes one undivided population. "

@@ -149,7 +149,7 @@ class Writer:
         faults = [self._schema.problem(household) or "" for household in households]
         formed = [number for number, fault in enumerate(faults) if not fault]
         pool = self._prompter.shape.frames([households[number] for number in formed])
-        broken = self._prompter.rules.broken(pool.persons.lazy(), pool.households.lazy(), pool.variables)
+        broken = self._prompter.rules.broken_in(pool)
         messages = defaultdict(list)
         for position, _, message in broken.iter_rows():
             messages[formed[position]].append(message)

@@ -2,12 +2,12 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from townsfolk.fitting import weigh
 from townsfolk.people.pool import Pool, join_pools
 from townsfolk.propose.model.vary import vary
 from townsfolk.propose.prior import communal_pool
+from townsfolk.solve.arrays import Floats
 from townsfolk.streams import stream
 from townsfolk.study.communal import has_residents
 from townsfolk.study.study import Study
@@ -16,7 +16,7 @@ FILLER = 0.1  # The prior's starting weight beside the model's households. It gr
 IS_PRIVATE = pl.col("origin") != "communal"
 
 
-def with_weights(pool: Pool, weights: NDArray[np.float64]) -> Pool:
+def with_weights(pool: Pool, weights: Floats) -> Pool:
     return Pool(persons=pool.persons, households=pool.households.with_columns(weight=pl.Series(weights)))
 
 

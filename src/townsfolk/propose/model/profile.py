@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from townsfolk.llm import Reply, Request, SchemaCheck, Session
 from townsfolk.llm.schemas import object_of
 from townsfolk.people.categories import Category, Condition, Dimension
-from townsfolk.people.derived import Unit
+from townsfolk.people.derived import IN_A_HOUSEHOLD, Unit
 from townsfolk.people.roles import FEMALE, MALE, NON_RELATIVES, PARTNERS
 from townsfolk.propose.model.loop import Prompter
 from townsfolk.propose.model.prompts import place_of
@@ -50,12 +50,6 @@ MEANINGS = {
 }
 
 
-def _bands(variable: str, starts: list[int]) -> Dimension:
-    """With one more band, open-ended, below the first."""
-    below = Category(f"{starts[0] - 1} or less", (Condition(variable, high=starts[0] - 1),))
-    return Dimension(variable, (below, *Dimension.of_bands(variable, starts).categories))
-
-
 def soft_table(name: str, unit: Unit, *dimensions: Dimension, universe: tuple[Condition, ...] = ()) -> Target:
     return Target(
         name=name,
@@ -89,18 +83,18 @@ _ARRANGEMENTS = Dimension(
     ),
 )
 _AGES = Dimension.of_bands("age", [*range(0, 50, 5), *range(50, 90, 10)])
-_BIRTHS = _bands("age_at_birth", [*range(20, 50, 5)])
-IN_HOUSEHOLDS = (Condition("residence", values=("household",)),)
+_GAPS = Dimension.of_bands("partner_gap", [-9, -5, *range(-3, 7), 8, 11, 16], below=True)
+_BIRTHS = Dimension.of_bands("age_at_birth", range(20, 50, 5), below=True)
 
 PARTS = (
-    soft_table("partner_gap", "couple", _bands("partner_gap", [-9, -5, *range(-3, 7), 8, 11, 16])),
+    soft_table("partner_gap", "couple", _GAPS),
     soft_table(
         "mother_age_at_birth", "parent_child", _BIRTHS, universe=(Condition("parent_sex", values=(FEMALE,)),)
     ),
     soft_table(
         "father_age_at_birth", "parent_child", _BIRTHS, universe=(Condition("parent_sex", values=(MALE,)),)
     ),
-    soft_table("living_arrangement", "person", _AGES, _ARRANGEMENTS, universe=IN_HOUSEHOLDS),
+    soft_table("living_arrangement", "person", _AGES, _ARRANGEMENTS, universe=(IN_A_HOUSEHOLD,)),
 )
 
 

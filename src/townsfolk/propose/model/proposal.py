@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from townsfolk.errors import InputError, suggest
+from townsfolk.errors import InputError, refuse_later_format, suggest
 from townsfolk.people.pool import Pool
 from townsfolk.people.roles import MAX_AGE, RELATIONSHIPS
 from townsfolk.propose.model.mix import Mixer, with_weights
@@ -76,7 +76,7 @@ def load_proposal(run: str | Path, study: Study, seed: int, prior: Pool) -> Prop
     """The pool and profile of an earlier run, with any edits. The same study and seed give the same pool."""
     folder = Path(run)
     record, written = _read_record(folder / RECORD), _read_households(folder / PERSONS, study)
-    broken = study.rules.broken(written.persons.lazy(), written.households.lazy(), written.variables)
+    broken = study.rules.broken_in(written)
     notes = [*record["notes"], f"The model's households and profile were read from {folder.name}."]
     if left_out := broken["household_id"].n_unique():
         rules = ", ".join(broken["rule"].unique(maintain_order=True))
@@ -109,10 +109,7 @@ def _read_record(path: Path) -> dict[str, Any]:
         )
     try:
         record: dict[str, Any] = json.loads(path.read_bytes())
-        if record["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} was written by a later version of townsfolk. Upgrade townsfolk to open it."
-            )
+        refuse_later_format(path, record["format_version"], FORMAT_VERSION)
         if (
             0 <= record["share"] <= 1
             and isinstance(record["notes"], list)

@@ -41,8 +41,7 @@ class _Counter:
     def __init__(self, table: Target) -> None:
         self.table, self.totals = table, np.zeros((2, 1, table.cell_count + 1))
         self._cells: dict[tuple[Any, ...], int | None] = {}  # None is outside the table's universe.
-        categories = (category for dimension in table.dimensions for category in dimension.categories)
-        conditions = [*table.universe, *(c for category in categories for c in category.conditions)]
+        conditions = table.conditions
         self._bounds = {
             variable: sorted(
                 {b for c in conditions if c.variable == variable for b in (c.low, c.high) if b is not None}

@@ -13,6 +13,7 @@ from townsfolk.people.pool import Pool
 from townsfolk.people.roles import MAX_AGE, RELATIONSHIPS, SEXES
 from townsfolk.people.rules import Requirement
 from townsfolk.study.study import Attribute, Study
+from townsfolk.study.target import list_sexes
 
 Household = dict[str, Any]  # As written: `members`, and any attributes of the household.
 JsonSchema = dict[str, Any]
@@ -39,16 +40,7 @@ class Shape:
 
     @classmethod
     def of(cls, study: Study, attributes: tuple[Attribute, ...] = ()) -> "Shape":
-        named = (
-            value
-            for target in study.targets
-            for dimension in target.dimensions
-            for category in dimension.categories
-            for condition in category.conditions
-            if condition.variable == "sex"
-            for value in condition.values or ()
-        )
-        return cls(tuple(dict.fromkeys([*SEXES, *named])), attributes)
+        return cls(list_sexes(study.targets), attributes)
 
     def household(self) -> JsonSchema:
         member = self._member(RELATIONSHIPS)

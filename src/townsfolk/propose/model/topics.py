@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.people.categories import Dimension
-from townsfolk.people.derived import list_units
+from townsfolk.people.derived import UNITS
 from townsfolk.people.pool import Pool
-from townsfolk.propose.model.distributions import UNITS, Tally, current_values
-from townsfolk.study.cells import place_in_cells
+from townsfolk.propose.model.distributions import Tally, current_values
+from townsfolk.solve.arrays import Floats, Ints
+from townsfolk.study.cells import place_pool
 from townsfolk.study.target import Target
 
 # A cell is short when the model's households supply under this share of it, and miss at least this much.
@@ -38,10 +38,9 @@ class Topic:
         named = [f'{d.name} is "{d.labels[n]}"' for d, n in zip(self.table.dimensions, places, strict=True)]
         return " and ".join([*named, *(str(c) for c in self.table.universe if c.variable != "residence")])
 
-    def members(self, pool: Pool) -> NDArray[np.int64]:
+    def members(self, pool: Pool) -> Ints:
         """How many of each household's units are in the cell."""
-        units = list_units(self.table.unit, pool.persons.lazy(), pool.households.lazy(), self.table.variables)
-        found = place_in_cells(self.table, units).filter(cell=self.cell).select("household_id").collect()
+        found = place_pool(self.table, pool).filter(cell=self.cell).select("household_id").collect()
         return np.bincount(found["household_id"].to_numpy(), minlength=len(pool))
 
 
@@ -69,9 +68,7 @@ def short_topics(tables: Sequence[Target], supplied: Sequence[Tally]) -> list[To
     return [topic for _, topic in sorted(short, key=lambda pair: -pair[0])]
 
 
-def sampling_weights(
-    written: Pool, asked: Sequence[tuple[Topic, int]], reference: Pool
-) -> NDArray[np.float64]:
+def sampling_weights(written: Pool, asked: Sequence[tuple[Topic, int]], reference: Pool) -> Floats:
     """One over each household's relative chance of having been written.
 
     If n[t] households came from topic t, and household h has m[t, h] units in its cell, then

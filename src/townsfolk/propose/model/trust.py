@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.people.categories import Dimension
 from townsfolk.people.derived import UN_TYPES
 from townsfolk.people.pool import Pool
 from townsfolk.propose.model.distributions import tally_all
 from townsfolk.propose.model.profile import PARTS, soft_table
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.target import Target
 
 TRUSTED_SHARE = 0.65  # The rest stays with the prior: an average of two independent guesses beats either.
@@ -88,17 +88,17 @@ class Judge:
         return Verdict(False, share, f"{note}, and its profile is not used.")
 
 
-def _structure(pool: Pool) -> dict[str, NDArray[np.float64]]:
+def _structure(pool: Pool) -> dict[str, Floats]:
     """Each table's shares of all its units."""
     counts = [totals[0, 0, :-1] for totals in tally_all(_STRUCTURE, pool)]
     return {table.name: found / (found.sum() or 1) for table, found in zip(_STRUCTURE, counts, strict=True)}
 
 
-def _distance(one: NDArray[np.float64], other: NDArray[np.float64]) -> float:
+def _distance(one: Floats, other: Floats) -> float:
     return float(np.abs(one - other).sum() / 2)
 
 
-def _dip(bands: Dimension, shares: NDArray[np.float64]) -> float:
+def _dip(bands: Dimension, shares: Floats) -> float:
     """The deepest valley in the share for each year, leaving out the open-ended bands."""
     conditions = [category.conditions[0] for category in bands.categories[1:-1]]
     density = shares[1:-1] / [(band.high or 0) - (band.low or 0) + 1 for band in conditions]

@@ -2,11 +2,11 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from townsfolk.people.pool import Pool
 from townsfolk.people.roles import FEMALE, MALE, PARTNERS
 from townsfolk.people.rules import Rules
+from townsfolk.solve.arrays import Flags
 
 VARIED_SIZE = 16_000  # Households in all.
 
@@ -28,7 +28,7 @@ def vary(written: Pool, rules: Rules, rng: np.random.Generator, size: int = VARI
     persons = written.persons[np.tile(np.arange(len(source)), copies)]
     age, role = persons["age"].to_numpy(), persons["relationship"]
 
-    def any_member(roles: tuple[str, ...]) -> NDArray[np.bool_]:
+    def any_member(roles: tuple[str, ...]) -> Flags:
         return np.isin(ids, ids[role.is_in(roles).to_numpy()])
 
     youngest = np.full(copies * count, np.inf)
@@ -53,7 +53,7 @@ def vary(written: Pool, rules: Rules, rng: np.random.Generator, size: int = VARI
     households = written.households.rename({"household_id": "_written"})[np.tile(np.arange(count), copies)]
     pool = Pool(persons=persons, households=households.with_columns(household_id=pl.int_range(pl.len())))
 
-    broken = rules.broken(pool.persons.lazy(), pool.households.lazy(), pool.variables)["household_id"]
+    broken = rules.broken_in(pool)["household_id"]
     pool = pool.keep(~pl.col("household_id").is_in(broken.implode()))
     shared = pl.col("weight") / pl.len().over("_written")
     return Pool(persons=pool.persons, households=pool.households.select("household_id", shared, "origin"))

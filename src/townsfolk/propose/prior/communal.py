@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from townsfolk.people.pool import Pool
-from townsfolk.propose.prior.arrays import AGES, Floats, rising
+from townsfolk.propose.prior.ages import AGES, rising
 from townsfolk.propose.prior.pyramid import GRID, read_pyramid
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.study import Study
 
 # Care homes are everywhere, but schools, halls and prisons crowd into a few zones, whose own age tables

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from townsfolk.propose.prior.arrays import Floats
+from townsfolk.solve.arrays import Floats
 
 SCORES = ("usual", "youth", "extended", "alone", "lone_parents", "early", "late")
 

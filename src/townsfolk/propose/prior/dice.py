@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from townsfolk.propose.prior.arrays import Flags, Floats, Ints
+from townsfolk.solve.arrays import Flags, Floats, Ints
 
 # Square roots of primes are independent over the rationals, so no two draws move in step.
 _STRIDES = np.sqrt([n for n in range(2, 1200) if all(n % d for d in range(2, int(n**0.5) + 1))]) % 1

@@ -36,7 +36,7 @@ def _size_for(study: Study) -> int:
 
 def _obeying(households: Households, rules: Rules) -> Pool:
     pool = households.pool()
-    broken = rules.broken(pool.persons.lazy(), pool.households.lazy(), pool.variables)
+    broken = rules.broken_in(pool)
     obeys = np.ones(len(pool), bool)
     obeys[broken["household_id"].to_numpy()] = False
     if not obeys.any():

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from townsfolk.propose.prior.arrays import AGES, MAN, OLDEST, WOMAN, Flags, Floats, Ints, rising
+from townsfolk.propose.prior.ages import AGES, MAN, OLDEST, WOMAN, rising
 from townsfolk.propose.prior.life import LifeCourse
 from townsfolk.propose.prior.roster import People, Roster
+from townsfolk.solve.arrays import Flags, Floats, Ints
 
 # What the head calls a relative's partner and children.
 _BRANCHES = {

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from townsfolk.propose.prior.arrays import AGES, MAN, OLDEST, WOMAN, Floats, rising
+from townsfolk.propose.prior.ages import AGES, MAN, OLDEST, WOMAN, rising
 from townsfolk.propose.prior.customs import Customs
 from townsfolk.propose.prior.dice import Dice
 from townsfolk.propose.prior.kin import Kin
 from townsfolk.propose.prior.life import LifeCourse
 from townsfolk.propose.prior.roster import LARGEST, Households, People, Roster
+from townsfolk.solve.arrays import Floats
 
 _ADULT = AGES >= 18
 _MEN, _WOMEN = np.array([[1.0], [0.0]]), np.array([[0.0], [1.0]])

@@ -2,20 +2,10 @@
 
 import numpy as np
 
-from townsfolk.propose.prior.arrays import (
-    AGES,
-    MAN,
-    OLDEST,
-    WOMAN,
-    Flags,
-    Floats,
-    Ints,
-    rising,
-    survival,
-    youth_of,
-)
+from townsfolk.propose.prior.ages import AGES, MAN, OLDEST, WOMAN, rising, survival, youth_of
 from townsfolk.propose.prior.customs import Customs
 from townsfolk.propose.prior.dice import Dice
+from townsfolk.solve.arrays import Flags, Floats, Ints
 
 _GAPS = np.arange(-30, 41)
 _GAP_TAIL = 7  # The power at which gaps thin out. Second unions make the tails heavier than exponential.

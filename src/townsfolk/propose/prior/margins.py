@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from townsfolk.people.derived import Unit
-from townsfolk.propose.prior.arrays import Floats, Ints
+from townsfolk.solve.arrays import Floats, Ints
 from townsfolk.study.cells import place_in_cells
 from townsfolk.study.study import Study
 from townsfolk.study.target import Target

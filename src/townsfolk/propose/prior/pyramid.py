@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from townsfolk.people.roles import SEXES
-from townsfolk.propose.prior.arrays import AGES, Floats, survival, youth_of
+from townsfolk.propose.prior.ages import AGES, survival, youth_of
 from townsfolk.propose.prior.margins import read_margins, read_mean_size
+from townsfolk.solve.arrays import Floats
 from townsfolk.solve.graduate import graduate
 from townsfolk.study.study import Study
 

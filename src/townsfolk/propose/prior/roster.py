@@ -7,8 +7,9 @@ import polars as pl
 
 from townsfolk.people.pool import Pool
 from townsfolk.people.roles import RELATIONSHIPS, SEXES
-from townsfolk.propose.prior.arrays import OLDEST, Flags, Floats, Ints
+from townsfolk.propose.prior.ages import OLDEST
 from townsfolk.propose.prior.dice import Dice
+from townsfolk.solve.arrays import Flags, Floats, Ints
 
 LARGEST = 30
 

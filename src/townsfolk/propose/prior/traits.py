@@ -3,10 +3,11 @@
 import numpy as np
 
 from townsfolk.people.derived import HOUSEHOLD_VARIABLES, describe_households
-from townsfolk.propose.prior.arrays import Floats, youth_of
+from townsfolk.propose.prior.ages import youth_of
 from townsfolk.propose.prior.customs import Traits, infer_customs
 from townsfolk.propose.prior.kinds import draw_households
 from townsfolk.propose.prior.margins import read_margins, read_mean_size
+from townsfolk.solve.arrays import Floats
 from townsfolk.streams import stream
 from townsfolk.study.study import Study
 

@@ -111,9 +111,5 @@ def _check(factors: Mapping[Target, float], zones: Zones, exact: bool) -> Iterat
 
 
 def _add_up(side: Mapping[Target, float], zones: Zones, level: str) -> Floats:
-    total = np.zeros(len(zones.codes(level)))
-    for control, factor in side.items():
-        parent = np.zeros(len(control.values), np.int64)
-        parent[zones.rows(control.level)] = zones.rows(level)
-        total += factor * np.bincount(parent, control.values[:, 0], len(total))
-    return total
+    terms = (factor * zones.add_up(c.values[:, 0], c.level, level) for c, factor in side.items())
+    return sum(terms, np.zeros(len(zones.codes(level))))

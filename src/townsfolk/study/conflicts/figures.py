@@ -6,9 +6,8 @@ from fractions import Fraction
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from townsfolk.solve.arrays import Floats
+from townsfolk.solve.arrays import Flags, Floats
 from townsfolk.study.target import Target
 from townsfolk.study.zones import Zones
 
@@ -38,7 +37,7 @@ class Figures:
         total[total == 0] = np.nan
         return replace(self, values=self.values / total[:, None], slack=self.slack / total, shares=True)
 
-    def within(self, sets: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.bool_], Floats]:
+    def within(self, sets: Flags) -> tuple[Floats, Flags, Floats]:
         """As [zone, set]: the sum of the known cells, whether all are known, and the most rounding adds."""
         unknown, members = np.isnan(self.values), sets.T.astype(float)
         amount = np.where(unknown, 0, self.values) @ members

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from townsfolk.people.categories import Condition
-from townsfolk.people.derived import HOUSEHOLD_VARIABLES
-from townsfolk.solve.arrays import Floats
+from townsfolk.people.derived import HOUSEHOLD_VARIABLES, IN_A_HOUSEHOLD
+from townsfolk.solve.arrays import Flags, Floats
 from townsfolk.study.conflicts.controls import compare_controls
 from townsfolk.study.conflicts.figures import Figures
 from townsfolk.study.conflicts.overlap import classify_grid, enclosed_sets, related
@@ -43,7 +42,7 @@ def _scoped(target: Target, study: Study) -> Target:
     """The table with its whole universe spelled out: a variable limits it to those who have a value."""
     universe = list(target.universe)
     if target.unit == "person" and target.variables & (HOUSEHOLD_VARIABLES | {"relationship"}):
-        universe.append(Condition("residence", values=("household",)))
+        universe.append(IN_A_HOUSEHOLD)
     for attribute in study.attributes:
         if attribute.name in target.variables:
             if attribute.applies_to is None and attribute.unit == "person":
@@ -108,9 +107,7 @@ def _cells(a: Target, b: Target, zones: Zones) -> Iterator[Disagreement]:
         yield from _compare(a, b, zones, links, totals=set(a.universe) != set(b.universe))
 
 
-def _compare(
-    a: Target, b: Target, zones: Zones, links: NDArray[np.bool_], totals: bool
-) -> Iterator[Disagreement]:
+def _compare(a: Target, b: Target, zones: Zones, links: Flags, totals: bool) -> Iterator[Disagreement]:
     """Hall's condition: a set of cells holds no more units than the cells that those units must be in.
 
     The last row and column of `links` are the outside of each universe, which has room for any number.
@@ -139,7 +136,7 @@ class _Comparison:
         b: Target,
         first: Figures,
         second: Figures,
-        links: NDArray[np.bool_],
+        links: Flags,
         codes: Sequence[str],
         same_universe: bool,
     ) -> None:

@@ -5,16 +5,16 @@ stretch has every kind of unit that the tables can tell apart, so classifying it
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from polars import col
 
 from townsfolk.people.categories import Condition
 from townsfolk.people.derived import FAMILIES, HOUSEHOLD_VARIABLES
 from townsfolk.people.roles import ADULT_AGE, MAX_AGE
+from townsfolk.solve.arrays import Flags
 from townsfolk.study.cells import place_in_cells
 from townsfolk.study.target import Target
 
@@ -53,7 +53,7 @@ def classify_grid(a: Target, b: Target) -> pl.DataFrame | None:
 
     A unit outside a table's universe has the cell `cell_count`.
     """
-    conditions = [*_conditions(a), *_conditions(b)]
+    conditions = a.conditions + b.conditions
     variables = a.variables | b.variables
     if variables & HOUSEHOLD_VARIABLES:
         variables |= {"size"}
@@ -77,7 +77,7 @@ def classify_grid(a: Target, b: Target) -> pl.DataFrame | None:
     return points.filter(possible)
 
 
-def enclosed_sets(links: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def enclosed_sets(links: Flags) -> tuple[Flags, Flags]:
     """Pairs of sets of cells, one pair a row, where every unit in the first is also in the second.
 
     `links[i, j]` says that a unit can be in cell i of one table and cell j of the other. The second
@@ -91,15 +91,8 @@ def enclosed_sets(links: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[
     return (~outer @ edges.T == 0) & links.any(axis=1), outer
 
 
-def _distinct(rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _distinct(rows: Flags) -> Flags:
     return rows[list({row.tobytes(): i for i, row in enumerate(rows)}.values())]
-
-
-def _conditions(target: Target) -> Iterator[Condition]:
-    yield from target.universe
-    for dimension in target.dimensions:
-        for category in dimension.categories:
-            yield from category.conditions
 
 
 def _points(variable: str, conditions: Sequence[Condition]) -> pl.Series:

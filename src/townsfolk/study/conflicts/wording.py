@@ -4,15 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from townsfolk.people.derived import UNITS
 from townsfolk.study.study import Conflict
 from townsfolk.study.target import Target
 
-UNITS = {
-    "person": "people",
-    "household": "households",
-    "couple": "couples",
-    "parent_child": "pairs of parent and child",
-}
 _MOST_FOR_A_PAIR = 3
 
 

@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from townsfolk.errors import InputError, suggest
+from townsfolk.errors import InputError, listed, suggest
 from townsfolk.people.categories import Condition
-from townsfolk.study.codes import name_some
 from townsfolk.study.crosswalk import Crosswalk
 from townsfolk.study.populationsim.controls import UNITS, Control, evaluate, read_controls
 from townsfolk.study.populationsim.settings import Settings
@@ -38,9 +37,11 @@ def read_project(path: str | Path) -> Study:
 
     crosswalk = tables["geo_cross_walk"]
     zones = _read_zones(crosswalk, tables[f"{total.geography}_control_data"], geographies)
-    listed = crosswalk.frame[crosswalk.require(total.geography, "geographies")].drop_nulls()
-    if spare := set(listed).difference(zones.codes("zone")):
-        notes.append(f"{crosswalk.name}: these zones have no controls, and are left out: {name_some(spare)}.")
+    walked = crosswalk.frame[crosswalk.require(total.geography, "geographies")].drop_nulls()
+    if spare := set(walked).difference(zones.codes("zone")):
+        notes.append(
+            f"{crosswalk.name}: the zones {listed(sorted(spare))} have no controls, and are left out."
+        )
     codes = {name: zones.codes(level_of[name]) for name in dict.fromkeys(c.geography for c in controls)}
     data = {name: _align(tables[f"{name}_control_data"], name, codes[name], notes) for name in codes}
     seeds = {name: evaluate([c for c in controls if c.seed_table == name], tables[name]) for name in UNITS}

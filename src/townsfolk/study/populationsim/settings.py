@@ -87,6 +87,7 @@ def smallest_geography(project: Path) -> str:
 
 
 def _settings_file(path: Path) -> Path:
+    path = path.expanduser()
     if path.suffix in (".yaml", ".yml") and path.is_file():
         return path
     return path / _FILE if (path / _FILE).is_file() else path / "configs" / _FILE

@@ -14,12 +14,12 @@ from townsfolk.study.codes import respell
 from townsfolk.study.populationsim.expressions import Term
 from townsfolk.study.populationsim.settings import Settings
 from townsfolk.study.sample.columns import Records
-from townsfolk.study.tables.files import MAX_BYTES, ROW, read_records
+from townsfolk.study.tables.files import MAX_BYTES, ROW, decode_csv, find_separator, read_records
 
 _KEYS = {"tablename", "filename", "index_col", "rename_columns", "column_map", "drop_columns", "keep_columns"}
 _MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "-nan", "-NaN", "NULL", "null", "None", "#N/A", "#NA", "<NA>"]
 # A spreadsheet's #N/A or #DIV/0! is kept as a cell. As a comment, it would cut its row short in silence.
-_QUOTED_OR_COMMENT = re.compile(r'("[^"]*"|#N/A\b|#[A-Z]+(?:/0)?[!?](?![^,\r\n]))|#[^\r\n]*')
+_QUOTED_OR_COMMENT = re.compile(r'("[^"]*"|#N/A\b|#[A-Z]+(?:/0)?[!?](?![^,;\t\r\n]))|#[^\r\n]*')
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def read_table(entry: Mapping[str, Any], settings: Settings) -> Table:
 
 
 def read_csv(path: Path) -> pl.DataFrame:
-    """Text cells and row numbers. The format fixes the dialect: commas, `#` comments, UTF-8 or cp1252."""
+    """Text cells and row numbers. The header comes first, and `#` starts a comment."""
     if not path.name.endswith((".csv", ".csv.gz")):
         return read_records(path)
     try:
@@ -79,27 +79,23 @@ def read_csv(path: Path) -> pl.DataFrame:
             raw = file.read(MAX_BYTES + 1) if path.suffix == ".gz" else file.read()
         if len(raw) > MAX_BYTES:
             raise InputError(f"{path}: the limit is 1 GiB a file. Drop some columns or seed areas.")
-        try:
-            text = raw.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = raw.decode("cp1252")
+        text = decode_csv(raw, path)
         text = _QUOTED_OR_COMMENT.sub(r"\1", text) if "#" in text else text
         body = text.lstrip()
-        frame = pl.read_csv(body.encode(), infer_schema=False, eol_char="\n" if "\n" in body else "\r")
-    except (pl.exceptions.PolarsError, UnicodeDecodeError, gzip.BadGzipFile, EOFError) as error:
-        raise _not_csv(path, str(error).partition("\n")[0]) from None
-    if frame.width == 1 and re.search(r"[;\t]", frame.columns[0]):
-        raise _not_csv(path, "its cells are split by semicolons or tabs")
+        line_end = "\n" if "\n" in body else "\r"
+        separator = find_separator(body[: body.find(line_end)])
+        frame = pl.read_csv(body.encode(), infer_schema=False, eol_char=line_end, separator=separator)
+    except (pl.exceptions.PolarsError, gzip.BadGzipFile, EOFError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"{path}: this is not a CSV file as PopulationSim reads them ({cause}). It needs a header on "
+            "the first line, commas between cells, and quotes around any cell that has a comma."
+        ) from None
     first_row = text.count("\n", 0, len(text) - len(body)) + 2
-    if re.search(r' (?:[,\r\n"]|\Z)| (?<=[,\n"] )', body) or '""' in body:
+    if separator != "," or re.search(r' (?:[,\r\n"]|\Z)| (?<=[,\n"] )', body) or '""' in body:
         frame = frame.select(pl.all().str.strip_chars().replace("", None).name.map(str.strip))
+    if separator == ";":  # A spreadsheet that saves with semicolons does so for its decimal commas.
+        frame = frame.select(pl.all().str.replace(r"^(-?\d+),(\d+)$", "$1.$2"))
     frame = frame.drop(ROW, strict=False).with_row_index(ROW, offset=first_row)
     may_have_blank_rows = all(column.has_nulls() for column in frame.get_columns()[1:])
     return frame.remove(pl.all_horizontal(pl.exclude(ROW).is_null())) if may_have_blank_rows else frame
-
-
-def _not_csv(path: Path, cause: str) -> InputError:
-    return InputError(
-        f"{path}: this is not a CSV file as PopulationSim reads them ({cause}). It needs a header on "
-        "the first line, commas between cells, and quotes around any cell that has a comma."
-    )

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from townsfolk.errors import InputError, suggest
+from townsfolk.errors import InputError, listed, suggest
 from townsfolk.people.derived import BUILT_IN_VARIABLES
 from townsfolk.people.pool import Pool
-from townsfolk.study.codes import name_some, respell
+from townsfolk.study.codes import respell
 from townsfolk.study.headcounts import headcount
 from townsfolk.study.sample.columns import plain, reinterpret, set_aside
 from townsfolk.study.sample.read import Microdata
@@ -35,7 +35,7 @@ def attach_sample(study: Study, microdata: Microdata) -> Study:
         if len(outside := pool.households.filter(~inside)["_seed_area"]):
             notes.append(
                 f"{Path(source).name}: dropped {len(outside):,} households of seed areas that are not in "
-                f"the study: {name_some(outside.unique())}."
+                f"the study: {listed(sorted(outside.unique()))}."
             )
             pool = pool.keep(inside)
 
@@ -94,14 +94,8 @@ def _serve(target: Target, pool: Pool, source: str) -> Pool:
             f"{target.source} needs {missing[0]}, which cannot be read from {source}. Name the columns "
             "of age, sex and relationship under [sample.columns], and their values under [sample.codes]."
         )
-    conditions = [
-        *target.universe,
-        *(c for d in target.dimensions for k in d.categories for c in k.conditions),
-    ]
-    numeric = {
-        target.of,
-        *(c.variable for c in conditions if c.values is None and (c.low, c.high) != (None, None)),
-    }
+    banded = (c for c in target.conditions if c.values is None and (c.low, c.high) != (None, None))
+    numeric = {target.of, *(condition.variable for condition in banded)}
     persons, households = pool.persons, pool.households
     for name in sorted(target.variables - BUILT_IN_VARIABLES):
         if name in numeric:
@@ -124,7 +118,7 @@ def _as_number(frame: pl.DataFrame, name: str, source: str) -> pl.DataFrame:
 
 
 def _broken_rules(study: Study, pool: Pool, source: str) -> list[str]:
-    broken = study.rules.broken(pool.persons.lazy(), pool.households.lazy(), pool.variables)
+    broken = study.rules.broken_in(pool)
     if broken.is_empty():
         return []
     ids = pool.households["source_id"]

@@ -1,5 +1,5 @@
 """study.toml: whatever cannot be inferred from the tables."""
 
-from townsfolk.study.settings.settings import FORMAT, Settings
+from townsfolk.study.settings.settings import FORMAT, Settings, check_format
 
-__all__ = ["FORMAT", "Settings"]
+__all__ = ["FORMAT", "Settings", "check_format"]

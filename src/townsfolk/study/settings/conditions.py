@@ -37,11 +37,11 @@ _RANGE = re.compile(rf"{_NUMBER}\s*(?:(\+)|(?:to|-|–)\s*{_NUMBER})?")
 class Vocabulary:
     """The variables that a condition may name: whose each is, and its categories (none for a number)."""
 
-    def __init__(self, attributes: Iterable[Attribute] = (), sexes: Iterable[str] = ()) -> None:
+    def __init__(self, attributes: Iterable[Attribute] = (), sexes: tuple[str, ...] = SEXES) -> None:
         self.units: dict[str, Unit] = dict.fromkeys(sorted(BUILT_IN_VARIABLES), "household")
         self.units |= {name: unit for unit, names in _OWN.items() for name in names}
         self.values: dict[str, tuple[str, ...]] = {name: _CATEGORIES.get(name, ()) for name in self.units}
-        self.values["sex"] = tuple(dict.fromkeys([*SEXES, *sexes]))
+        self.values["sex"] = sexes
         for attribute in attributes:
             self.units[attribute.name], self.values[attribute.name] = attribute.unit, attribute.values
 

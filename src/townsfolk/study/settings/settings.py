@@ -22,6 +22,11 @@ _SECTIONS = {
 _OPEN_SECTIONS = ("select", "tables", "attributes", "rules", "schemes")  # Their keys are the user's own.
 
 
+def check_format(root: Section) -> None:
+    if (version := root.whole("format", 1) or FORMAT) > FORMAT:
+        raise root.error("format", f"is {version}, and this townsfolk reads {FORMAT}. Upgrade townsfolk.")
+
+
 @dataclass(frozen=True)
 class Settings:
     """A study with no study.toml has empty settings."""
@@ -33,8 +38,7 @@ class Settings:
     @classmethod
     def read(cls, path: Path | None) -> Self:
         root = Section.read(path) if path else Section(Path("study.toml"), {})
-        if (version := root.whole("format", 1) or FORMAT) > FORMAT:
-            raise root.error("format", f"is {version}, and this townsfolk reads {FORMAT}. Upgrade townsfolk.")
+        check_format(root)
         root.allow((*cls.KEYS, *_SECTIONS, *_OPEN_SECTIONS))
         for name, keys in _SECTIONS.items():
             root.section(name).allow(keys, outer=cls.KEYS)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from townsfolk.errors import InputError
+from townsfolk.solve.arrays import Flags
 from townsfolk.study.limits import MAX_FIGURES
 from townsfolk.study.tables.labels.facets import Label
 from townsfolk.study.tables.layout.grid import Grid
@@ -68,11 +69,11 @@ class Field:
         codes = np.array(merged, np.int32)[self.codes]
         return replace(self, codes=codes, labels=distinct, role=self.role if role is None else role)
 
-    def keep(self, mask: NDArray[np.bool_]) -> "Field":
+    def keep(self, mask: Flags) -> "Field":
         codes, old = renumber(self.codes[mask])
         return replace(self, codes=codes, labels=tuple(self.labels[i] for i in old.tolist()))
 
-    def where(self, chosen: Iterable[bool]) -> NDArray[np.bool_]:
+    def where(self, chosen: Iterable[bool]) -> Flags:
         """The rows or columns whose label is chosen."""
         return np.fromiter(chosen, bool, len(self))[self.codes]
 
@@ -129,7 +130,7 @@ class Block:
     def with_fields(self, fields: Iterable[Field]) -> "Block":
         return replace(self, fields=tuple(fields))
 
-    def keep(self, axis: int, mask: NDArray[np.bool_]) -> "Block":
+    def keep(self, axis: int, mask: Flags) -> "Block":
         if mask.all():
             return self
         return replace(
@@ -160,8 +161,3 @@ def check_figures(source: str, count: int) -> None:
             f"{source}: its rows and columns make {count:,} figures, past the limit of {MAX_FIGURES:,}. "
             "Use fewer places or categories, or ignore a column under `variables` in study.toml."
         )
-
-
-def listed(labels: Iterable[object], most: int = 6) -> str:
-    shown = [repr(str(label)) for label in labels]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")

@@ -98,17 +98,21 @@ def _are_group_names(row: tuple[str | None, ...], below: tuple[str | None, ...])
     return wordy and len(set(names)) < len(names) <= len(set(under))
 
 
+def decode_csv(data: bytes, path: Path) -> str:
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    if not readings:
+        raise InputError(f"{path}: the text is in an unknown encoding. Save it as 'CSV UTF-8'.")
+    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).replace("\0", "")
+    return re.sub(r"\Asep=.(?=[\r\n])", "", text)  # A line that is meant for Excel alone.
+
+
 def _read_text(path: Path) -> Sheet:
     data = path.read_bytes()
     if len(data) > MAX_CELLS:  # Counting separators takes a moment, and parsing would take gigabytes.
         lines = data.count(b"\n") or 1
         _check_size(str(path), lines, 1 + max(map(data.count, map(str.encode, _SEPARATORS))) // lines)
-    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
-    if not readings:
-        raise InputError(f"{path}: the text is in an unknown encoding. Save it as 'CSV UTF-8'.")
-    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))).replace("\0", "")
-    text = re.sub(r"\Asep=.(?=[\r\n])", "", text)  # A line that is meant for Excel alone.
-    separator = _sniff(text[:1_000_000])
+    text = decode_csv(data, path)
+    separator = find_separator(text[:1_000_000])
     spaced = f'{separator} "' in text
     if len(text) > 100_000 and not spaced and text.count("\r") <= text.count("\n"):
         try:
@@ -127,7 +131,7 @@ def _read_text(path: Path) -> Sheet:
     return Sheet(str(path), "", cells, separator)
 
 
-def _sniff(text: str) -> str:
+def find_separator(text: str) -> str:
     # The sniffer gives up on titles and footnotes, so it is shown a row from amid the figures.
     lines = [re.sub(r'"[^"]*"|; (?=[^\W\d])', "0", line) for line in text.splitlines()[:200]]
     rows = [line for line in lines if re.search(r"[\t;|,] *-?\d", line)] or [line for line in lines if line]

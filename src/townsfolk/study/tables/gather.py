@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, listed
 from townsfolk.people.categories import Dimension
 from townsfolk.study.study import Attribute
-from townsfolk.study.tables.block import Block, Log, listed
+from townsfolk.study.tables.block import Block, Log
 from townsfolk.study.tables.layout.grid import Grid
 from townsfolk.study.tables.meaning.narrow import choose_part
 from townsfolk.study.tables.meaning.places import Places

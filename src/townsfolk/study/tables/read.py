@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from townsfolk.errors import InputError
-from townsfolk.study.tables.block import Block, Log, listed
+from townsfolk.errors import InputError, listed
+from townsfolk.study.tables.block import Block, Log
 from townsfolk.study.tables.files import Sheet, read_sheets
 from townsfolk.study.tables.gather import Table, gather, topic_of
 from townsfolk.study.tables.labels.facets import describe

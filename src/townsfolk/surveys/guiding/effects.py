@@ -11,9 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from townsfolk.solve.arrays import Floats
+from townsfolk.solve.arrays import Flags, Floats
 from townsfolk.surveys.guiding.rake import sampling_doubt
 from townsfolk.surveys.personas import Personas
 from townsfolk.surveys.study.bands import read_bands
@@ -47,7 +46,7 @@ class Categories:
 class Inference:
     """Linear maps from the deviations of the `seen` categories' log-odds, for one set of known tables."""
 
-    seen: NDArray[np.bool_]
+    seen: Flags
     deviations: Floats  # Of the seen categories, from everyone's log-odds.
     effects: Floats  # To the posterior mean effect of each category of an attribute with no table.
     raked: Floats  # To every category's deviation after raking, to first order.

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from townsfolk.solve.arrays import Floats, Ints
+from townsfolk.solve.arrays import Flags, Floats, Ints
 from townsfolk.surveys.luck import luck
 from townsfolk.surveys.personas import Personas
 from townsfolk.surveys.population.matching import Match
@@ -47,7 +47,7 @@ def _draw(codes: Codes, personas: Personas, priority: Sequence[int], chances: Fl
     return np.asfortranarray(np.where(known, codes, personas.codes[picks]))
 
 
-def _pick(keys: Ints, weights: Floats, cells: Ints, chances: Floats) -> tuple[Ints, NDArray[np.bool_]]:
+def _pick(keys: Ints, weights: Floats, cells: Ints, chances: Floats) -> tuple[Ints, Flags]:
     """For each cell, a row with that key, by weight, and whether there is any."""
     rows = np.flatnonzero(weights > 0)
     rows = rows[np.argsort(keys[rows], kind="stable")]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +28,7 @@ _SHARED = re.compile(
 _MEANS = re.compile(r"economic status|^income")  # In a census, economic status is a person's work.
 _GRADES = re.compile(r"\b(low|high)(er|est)?\b|\d")
 _TYPE = re.compile(r"(household|hh|family)( type| composition| structure)?|type of household")
+_NONE = re.compile(r"(?i)^no(ne)?\b")
 _IDS = {"person_id", "household_id", "source_id", "type"}  # `type` follows the census's scheme.
 
 
@@ -54,7 +55,7 @@ class Match:
         """The ages that the survey covers, if this is the person's age."""
         if self.dimension is None or self.dimension.variables != {"age"}:
             return None
-        bands = [condition for category in self.dimension.categories for condition in category.conditions]
+        bands = self.dimension.conditions
         lows, highs = [band.low for band in bands], [band.high for band in bands]
         low = None if None in lows else min(low or 0 for low in lows)
         return Condition("age", low, None if None in highs else max(high or 0 for high in highs))
@@ -118,9 +119,9 @@ class Matcher:
         if not stated.data and (kind.is_numeric() if kind else not Vocabulary().values[column]):
             return _by_bands(trait, column, whole=kind is None or kind.is_integer())
         values = Vocabulary().values[column] if kind is None else _distinct(frame, column)
-        categories = []
+        categories, inside = [], _bands_within(values, trait.categories)
         for label in trait.categories:
-            names = {fold(name) for name in stated.texts(label) or [label]}
+            names = {fold(name) for name in stated.texts(label) or inside.get(label) or [label]}
             if column == "sex":
                 names |= {fold(sex) for sex, words in SEXES.items() if words.fullmatch(plain(label))}
             matched = tuple(value for value in values if fold(value) in names)
@@ -141,6 +142,19 @@ def unmatched(trait: Trait, cause: str, hint: str = "") -> InputError:
         f"{problem} Say how they match in study.toml, under [attributes.{trait.name}.categories], or have "
         f'them drawn with unit = "person" or "household" under [attributes.{trait.name}].'
     )
+
+
+def _bands_within(values: Sequence[str], labels: Sequence[str]) -> dict[str, list[str]]:
+    """Where both are amounts, the values that each label takes in: "2+" has "3 or more cars or vans"."""
+    inner, outer = (read_bands([_NONE.sub("0", text) for text in texts]) for texts in (values, labels))
+    if not inner or not outer:
+        return {}
+    return {
+        label: [
+            value for value, band in zip(values, inner, strict=True) if low <= band.low <= band.high <= high
+        ]
+        for label, (low, high) in zip(labels, outer, strict=True)
+    }
 
 
 def _distinct(frame: pl.LazyFrame, column: str) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from townsfolk.errors import InputError, suggest
-from townsfolk.study.settings import FORMAT
+from townsfolk.study.settings import check_format
 from townsfolk.study.settings.conditions import Vocabulary
 from townsfolk.study.settings.section import Section
 from townsfolk.study.sources import settings_files
@@ -69,8 +69,7 @@ def _words(place: str) -> set[str]:
 
 def _read(source: Source, not_specified: str | None) -> Survey:
     files, settings = _locate(source)
-    if (version := settings.whole("format", 1) or FORMAT) > FORMAT:
-        raise settings.error("format", f"is {version}, and this townsfolk reads {FORMAT}. Upgrade townsfolk.")
+    check_format(settings)
     settings.allow(_SETTINGS)
     policy: Any = not_specified or settings.choice("not_specified", get_args(NotSpecified)) or "drop"
     if policy not in get_args(NotSpecified):

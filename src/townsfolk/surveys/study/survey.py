@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from townsfolk.people.categories import Condition
-from townsfolk.solve.arrays import Floats
+from townsfolk.solve.arrays import Flags, Floats
 from townsfolk.study.settings.section import Section
 
 Kind = Literal["single", "likert", "multiple", "numeric"]
@@ -49,7 +48,7 @@ class Known:
     bases: Floats  # Respondents in each category. NaN where not stated.
 
     @property
-    def published(self) -> NDArray[np.bool_]:
+    def published(self) -> Flags:
         return ~np.isnan(self.shares[:, 0])
 
 

@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from townsfolk.study.tables.block import ROWS, Block, Field, Log, joint_codes, listed, renumber
+from townsfolk.errors import listed
+from townsfolk.solve.arrays import Flags
+from townsfolk.study.tables.block import ROWS, Block, Field, Log, joint_codes, renumber
 from townsfolk.study.tables.labels.facets import BANDED, describe
 from townsfolk.study.tables.labels.words import role_of
 from townsfolk.study.tables.layout.grid import EMPTY, NUMBER, Grid, tidy
@@ -39,7 +41,7 @@ def complete_labels(block: Block, log: Log) -> Block:
     return _fill_down(_lift_subtotals(_lift_headings(block, log)))
 
 
-def _repeats(fields: Sequence[Field], rows: NDArray[np.bool_] | slice) -> bool:
+def _repeats(fields: Sequence[Field], rows: Flags | slice) -> bool:
     """Whether two of the rows have the same labels."""
     key = joint_codes(fields, ROWS, len(fields[0].codes))
     return bool(np.bincount(key[rows]).max(initial=0) > 1)

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from townsfolk.errors import suggest
+from townsfolk.errors import listed, suggest
 from townsfolk.people.categories import Category, Dimension
 from townsfolk.people.roles import FEMALE, MALE, RELATIONSHIPS
-from townsfolk.study.tables.block import COLUMNS, ROWS, Block, Field, Log, listed
+from townsfolk.study.tables.block import COLUMNS, ROWS, Block, Field, Log
 from townsfolk.study.tables.labels import words
 from townsfolk.study.tables.labels.bands import Band, first_numbers
 from townsfolk.study.tables.labels.facets import BANDED, TOTAL, Facets, Label, describe
@@ -17,7 +17,7 @@ from townsfolk.study.tables.labels.household_types import is_extended, is_type
 from townsfolk.study.tables.labels.words import any_of, is_code, plain
 from townsfolk.study.tables.meaning import mend
 from townsfolk.study.tables.meaning.repeats import find_repeats
-from townsfolk.study.tables.meaning.roles import KNOWN, MAX_CATEGORIES
+from townsfolk.study.tables.meaning.roles import KNOWN, MAX_LABELS
 from townsfolk.study.tables.spec import TableSpec
 
 _OPEN = ("", "name", "measure", "attribute", *KNOWN)  # The roles whose labels are read.
@@ -34,7 +34,7 @@ _MARITAL = any_of(r"marital|civil|conjugal|partnership status|familienstand|matr
 
 
 def interpret(block: Block, spec: TableSpec, log: Log) -> Block:
-    readable = [field for field in block.fields if field.role in _OPEN and len(field) <= MAX_CATEGORIES]
+    readable = [field for field in block.fields if field.role in _OPEN and len(field) <= MAX_LABELS]
     repeats = find_repeats(readable, block.name)
     fields = [field for field in block.fields if field not in repeats]
     hints = [v for v in hinted_variables(block) if v not in (field.role for field in fields)]
@@ -44,8 +44,8 @@ def interpret(block: Block, spec: TableSpec, log: Log) -> Block:
             read[field] = _read_field(block, field, spec, hints, log)
             hints = [hint for hint in hints if hint not in (part.role for part in read[field])]
         elif field.role in KNOWN:
-            message = f"{field.name!r} has over {MAX_CATEGORIES:,} categories, the limit. Group them."
-            raise block.error(field, MAX_CATEGORIES, message)
+            message = f"{field.name!r} has over {MAX_LABELS:,} categories, the limit. Group them."
+            raise block.error(field, MAX_LABELS, message)
     return _merge_extended(block.with_fields(part for f in fields for part in read.get(f, [f])), log)
 
 

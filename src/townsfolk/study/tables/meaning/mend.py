@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from townsfolk.errors import InputError
-from townsfolk.study.tables.block import COLUMNS, Block, Field, Log, listed
+from townsfolk.errors import InputError, listed
+from townsfolk.study.tables.block import COLUMNS, Block, Field, Log
 from townsfolk.study.tables.labels.bands import Band, band_behind_date, recover_band
 from townsfolk.study.tables.labels.facets import BANDED, Facets
 from townsfolk.study.tables.labels.words import plain

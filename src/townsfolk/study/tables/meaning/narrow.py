@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from townsfolk.errors import InputError, suggest
-from townsfolk.study.tables.block import COLUMNS, Block, Field, Log, listed
+from townsfolk.errors import InputError, listed, suggest
+from townsfolk.study.tables.block import COLUMNS, Block, Field, Log
 from townsfolk.study.tables.labels import words
 from townsfolk.study.tables.labels.words import plain, role_of
 from townsfolk.study.tables.meaning.roles import PLACES, is_named

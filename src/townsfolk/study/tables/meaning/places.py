@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, listed
+from townsfolk.solve.arrays import Floats
 from townsfolk.study.limits import MAX_ZONES
-from townsfolk.study.tables.block import ROWS, Block, Field, Log, combine, joint_codes, listed
+from townsfolk.study.tables.block import ROWS, Block, Field, Log, combine, joint_codes
 from townsfolk.study.tables.labels.words import any_of, is_code, plain
 from townsfolk.study.tables.meaning import wholes
 from townsfolk.study.tables.meaning.narrow import choose
@@ -77,9 +77,7 @@ def find_places(block: Block, spec: TableSpec, log: Log) -> tuple[Block, Places]
     return block, Places(dict(zip(codes, names, strict=True)), code.name or None, table)
 
 
-def _smallest(
-    block: Block, code: Field, names: list[str], profile: NDArray[np.float64], log: Log
-) -> list[int]:
+def _smallest(block: Block, code: Field, names: list[str], profile: Floats, log: Log) -> list[int]:
     """The places that take in no others."""
     whole = wholes.by_label(code.texts, names) | wholes.by_code(code.texts, profile)
     if whole.all():
@@ -103,7 +101,7 @@ def _smallest(
     return [int(i) for i in kept]
 
 
-def _profile(block: Block, code: Field, rest: list[Field]) -> NDArray[np.float64]:
+def _profile(block: Block, code: Field, rest: list[Field]) -> Floats:
     """For each place, its figures in some of the cells that most places have."""
     key = joint_codes(rest, code.axis, len(code.codes))
     counts = np.bincount(key)

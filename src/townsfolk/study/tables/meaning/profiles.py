@@ -2,7 +2,8 @@
 
 import re
 
-from townsfolk.study.tables.block import Block, Field, Log, listed
+from townsfolk.errors import listed
+from townsfolk.study.tables.block import Block, Field, Log
 from townsfolk.study.tables.labels.facets import describe
 from townsfolk.study.tables.labels.words import variables_in
 

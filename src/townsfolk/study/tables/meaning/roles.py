@@ -3,15 +3,15 @@
 import re
 from dataclasses import replace
 
-from townsfolk.errors import InputError, suggest
+from townsfolk.errors import InputError, listed, suggest
 from townsfolk.people.derived import BUILT_IN_VARIABLES
-from townsfolk.study.tables.block import COLUMNS, Block, Field, Log, listed
+from townsfolk.study.tables.block import COLUMNS, Block, Field, Log
 from townsfolk.study.tables.labels import words
 from townsfolk.study.tables.labels.facets import BANDED, OUTSIDE, UNKNOWN, describe, names_a_category
 from townsfolk.study.tables.labels.words import is_code, plain, role_of
 from townsfolk.study.tables.spec import TableSpec
 
-MAX_CATEGORIES = 2_000  # Of one variable.
+MAX_LABELS = 2_000  # Of one variable.
 KNOWN = (*BANDED, "sex", "head_sex", "type", "relationship", "residence", "union")
 PLACES = ("place", "country")
 
@@ -124,11 +124,9 @@ def _apply_labels(block: Block, spec: TableSpec, log: Log) -> Block:
     """Replace or leave out the labels that the study speaks of."""
     for label, meaning in spec.labels.items():
         # A code such as "1" may stand in several columns. The one with the fewest labels is meant.
-        holders = [
-            f for f in block.fields if len(f) <= MAX_CATEGORIES and plain(label) in map(plain, f.texts)
-        ]
+        holders = [f for f in block.fields if len(f) <= MAX_LABELS and plain(label) in map(plain, f.texts)]
         if not holders:
-            choices = (text for field in block.fields for text in field.texts[:MAX_CATEGORIES])
+            choices = (text for field in block.fields for text in field.texts[:MAX_LABELS])
             raise InputError(f"{block.source}: there is no label {label!r}. {suggest(label, choices)}")
         if meaning == "ignore":
             field = min(holders, key=len)
@@ -141,7 +139,7 @@ def _apply_labels(block: Block, spec: TableSpec, log: Log) -> Block:
     new = {
         plain(old): _SPECIAL.get(new.lower(), new) for old, new in spec.labels.items() if isinstance(new, str)
     }
-    fields = [field for field in block.fields if len(field) <= MAX_CATEGORIES]
+    fields = [field for field in block.fields if len(field) <= MAX_LABELS]
     if not new or not fields:
         return block
     hits = {field: len(new.keys() & map(plain, field.texts)) for field in fields}

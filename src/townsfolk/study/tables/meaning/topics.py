@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, listed
 from townsfolk.people.derived import BUILT_IN_VARIABLES, PERSON_VARIABLES
-from townsfolk.study.tables.block import COLUMNS, ROWS, Block, Field, Log, combine, joint_codes, listed
+from townsfolk.solve.arrays import Ints
+from townsfolk.study.tables.block import COLUMNS, ROWS, Block, Field, Log, combine, joint_codes
 from townsfolk.study.tables.labels import words
 from townsfolk.study.tables.labels.bands import first_numbers
 from townsfolk.study.tables.labels.facets import OUTSIDE, TOTAL, UNKNOWN, describe
@@ -18,7 +18,7 @@ from townsfolk.study.tables.labels.words import any_of, is_code, plain
 from townsfolk.study.tables.layout.rows import is_category
 from townsfolk.study.tables.meaning.mend import unknown_label
 from townsfolk.study.tables.meaning.narrow import choose
-from townsfolk.study.tables.meaning.roles import KNOWN, MAX_CATEGORIES, PLACES
+from townsfolk.study.tables.meaning.roles import KNOWN, MAX_LABELS, PLACES
 from townsfolk.study.tables.spec import TableSpec
 
 VARIABLES = (*KNOWN, "attribute", "scheme", "summed")
@@ -46,7 +46,7 @@ def split_groups(block: Block, spec: TableSpec, log: Log) -> list[Block]:
             outer.axis != inner.axis
             or outer.role
             or inner.role
-            or not 1 < len(outer) < len(inner) <= MAX_CATEGORIES
+            or not 1 < len(outer) < len(inner) <= MAX_LABELS
         ):
             continue
         if any(map(is_category, outer.texts)):
@@ -144,7 +144,7 @@ def name_the_rest(block: Block, spec: TableSpec, log: Log) -> Block:
 
 def _name(block: Block, field: Field, crossed: bool, spec: TableSpec, log: Log) -> Field:
     """The field as places or as an attribute, whose name comes from the study, the header or the file's."""
-    labels = [text for text in field.texts[:MAX_CATEGORIES] if text not in (TOTAL, UNKNOWN, OUTSIDE)]
+    labels = [text for text in field.texts[:MAX_LABELS] if text not in (TOTAL, UNKNOWN, OUTSIDE)]
     values = set(map(plain, labels))
     declared = [a.name for a in spec.attributes if a.values and values <= set(map(plain, a.values))]
     header = plain(re.sub(r"\(.*?\)", "", field.name))
@@ -163,9 +163,9 @@ def _name(block: Block, field: Field, crossed: bool, spec: TableSpec, log: Log) 
         column = "columns" if field.axis == COLUMNS else "rows"
         also = f' If they are places, set zone = "{column}", or name their variable under `variables`.'
         raise choose(block, field, [text or "Total" for text in field.texts], also)
-    if len(field) > MAX_CATEGORIES:
-        message = f"{field.name!r} has over {MAX_CATEGORIES:,} categories, the limit."
-        raise block.error(field, MAX_CATEGORIES, f'{message} If they are places, set zone = "{field.name}".')
+    if len(field) > MAX_LABELS:
+        message = f"{field.name!r} has over {MAX_LABELS:,} categories, the limit."
+        raise block.error(field, MAX_LABELS, f'{message} If they are places, set zone = "{field.name}".')
     if not name:
         name = "_".join(re.findall(r"\w+", _NO_NAME.strike(plain(block.name) if generic else header)))
         if name and not generic and (mark := re.search(r" (\d\d?|[a-z])$", header)):
@@ -230,7 +230,7 @@ def split_topics(block: Block, log: Log) -> Iterator[Block]:
             yield _prefer_counts(topic.with_fields(f for f in topic.fields if f.labels != (TOTAL,)), log)
 
 
-def _largest(signatures: NDArray[np.int64]) -> list[int]:
+def _largest(signatures: Ints) -> list[int]:
     found = np.flatnonzero(np.bincount(signatures)).tolist()
     return [mine for mine in found if not any(mine != other and mine & ~other == 0 for other in found)]
 

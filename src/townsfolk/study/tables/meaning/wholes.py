@@ -5,12 +5,9 @@ import re
 from collections import Counter
 
 import numpy as np
-from numpy.typing import NDArray
 
-from townsfolk.solve.arrays import Floats
+from townsfolk.solve.arrays import Flags, Floats
 from townsfolk.study.tables.labels.words import PLACE, is_code
-
-Mask = NDArray[np.bool_]
 
 # "All Souls" and "All other areas" are places. "All England" is left to its figures.
 _TOTAL = re.compile(
@@ -20,7 +17,7 @@ _TOTAL = re.compile(
 _UK_KINDS = ("K0", "E92", "E12", "E47", "E11", "E13", "E10")
 
 
-def by_label(codes: list[str], names: list[str]) -> Mask:
+def by_label(codes: list[str], names: list[str]) -> Flags:
     whole = np.array([bool(_TOTAL.match(a) or _TOTAL.match(b)) for a, b in zip(codes, names, strict=True)])
     if all(re.match(r"\d{3}\w{4}US", code) for code in codes):  # The first digits are the kind of area.
         counts = Counter(code[:3] for code in codes)
@@ -42,7 +39,7 @@ def _large_uk_kinds(kinds: set[str]) -> list[str]:
     return large + [kind for kind, part in (("E10", "E07"), ("E11", "E08"), ("E13", "E09")) if part in kinds]
 
 
-def by_code(codes: list[str], profile: Floats) -> Mask:
+def by_code(codes: list[str], profile: Floats) -> Flags:
     """Codes that begin others, as DE1 begins DE11, where the figures bear it out."""
     whole = np.zeros(len(codes), bool)
     if len(set(map(len, codes))) == 1 or not is_code(codes[-1]):
@@ -63,7 +60,7 @@ def by_code(codes: list[str], profile: Floats) -> Mask:
     return whole
 
 
-def by_sum(codes: list[str], profile: Floats) -> Mask:
+def by_sum(codes: list[str], profile: Floats) -> Flags:
     """Places whose figures are, cell for cell, the sum of all others or of a run just after or before."""
     whole = np.zeros(len(codes), bool)
     # Among codes of one form, such as Z01 to Z99, a larger place has one that ends in zeros.

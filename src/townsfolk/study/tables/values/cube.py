@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from townsfolk.errors import InputError
-from townsfolk.solve.arrays import Floats
+from townsfolk.solve.arrays import Flags, Floats, Ints
 from townsfolk.study.tables.block import ROWS, Block, Field, Log, check_figures
 from townsfolk.study.tables.labels.facets import TOTAL
 from townsfolk.study.tables.layout.grid import DASH
@@ -22,7 +22,7 @@ class Cube:
 
     values: Floats  # NaN where a figure is withheld or absent.
     rows: NDArray[np.int32]  # Where each figure stands in the file, or 0 if it is absent.
-    dashes: NDArray[np.bool_]
+    dashes: Flags
 
     @classmethod
     def of(cls, block: Block, fields: Sequence[Field], figures: Floats, log: Log) -> "Cube":
@@ -57,9 +57,7 @@ class Cube:
         )
 
 
-def _refuse_repeats(
-    block: Block, fields: Sequence[Field], index: NDArray[np.int64], clash: NDArray[np.bool_]
-) -> None:
+def _refuse_repeats(block: Block, fields: Sequence[Field], index: Ints, clash: Flags) -> None:
     if not clash.any():
         return
     first = np.argwhere(clash)[0]

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from townsfolk.errors import InputError
+from townsfolk.solve.arrays import Flags, Floats
 from townsfolk.study.tables import numbers
 from townsfolk.study.tables.block import Block
 from townsfolk.study.tables.labels.facets import describe
@@ -11,7 +12,7 @@ from townsfolk.study.tables.layout.grid import NUMBER, TEXT, tidy
 from townsfolk.study.tables.spec import TableSpec
 
 
-def rough_figures(block: Block) -> NDArray[np.float64]:
+def rough_figures(block: Block) -> Floats:
     """Good enough to compare places by, and never an error."""
     both = block.grid.readings[_used(block)]
     return block.grid.readings[numbers.find_decimal(both) or numbers.whole_reading(both)].to_numpy()[
@@ -19,10 +20,10 @@ def rough_figures(block: Block) -> NDArray[np.float64]:
     ]
 
 
-def read_figures(block: Block, spec: TableSpec, whole: bool) -> NDArray[np.float64]:
+def read_figures(block: Block, spec: TableSpec, whole: bool) -> Floats:
     """NaN stands for any mark or empty cell. `whole` says that the figures are counts of single units."""
     grid = block.grid
-    values: NDArray[np.float64] = grid.readings[_decimal(block, spec, whole)].to_numpy()[block.cells]
+    values: Floats = grid.readings[_decimal(block, spec, whole)].to_numpy()[block.cells]
     kinds = grid.kinds[block.cells]
     bad = np.isnan(values) & ((kinds == TEXT) | (kinds == NUMBER))
     if bad.any():  # Small counts are withheld as "<5", which anywhere else is an age.
@@ -48,7 +49,7 @@ def _used(block: Block) -> NDArray[np.intp]:
     return np.flatnonzero(used & (block.grid.kinds == NUMBER))
 
 
-def _first(block: Block, mask: NDArray[np.bool_]) -> tuple[int, str]:
+def _first(block: Block, mask: Flags) -> tuple[int, str]:
     row, column = np.argwhere(mask)[0]
     return block.rows[row], tidy(block.grid.texts[int(block.cells[row, column])])
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from townsfolk.errors import suggest
+from townsfolk.errors import listed, suggest
 from townsfolk.people.categories import Category, Condition, Dimension
-from townsfolk.study.tables.block import Block, Field, Log, listed
+from townsfolk.study.tables.block import Block, Field, Log
 from townsfolk.study.tables.labels import household_types, words
 from townsfolk.study.tables.labels.bands import Band, parse_band
 from townsfolk.study.tables.labels.facets import BANDED, OUTSIDE, TOTAL, UNKNOWN

@@ -102,7 +102,7 @@ def take_parts(cube: Cube, axes: Sequence[Axis], log: Log) -> Floats:
         cube = cube.take(axis.margin.axis, axis.parts)
     absent, unknown = cube.rows == 0, np.isnan(cube.values) & ~cube.dashes & (cube.rows > 0)
     for mask, meaning in (
-        (cube.dashes, "a dash or a mark that the totals show to be nil, and are read as 0"),
+        (cube.dashes, "a dash, or a mark that a total shows to be nil, and are read as 0"),
         (unknown, "empty or suppressed, and are read as unknown"),
     ):
         if mask.any():

@@ -4,7 +4,14 @@ import re
 
 from townsfolk.errors import InputError
 from townsfolk.people.categories import Condition
-from townsfolk.people.derived import COUPLE_VARIABLES, PARENT_CHILD_VARIABLES, PERSON_VARIABLES, Unit
+from townsfolk.people.derived import (
+    COMMUNAL,
+    COUPLE_VARIABLES,
+    IN_A_HOUSEHOLD,
+    PARENT_CHILD_VARIABLES,
+    PERSON_VARIABLES,
+    Unit,
+)
 from townsfolk.study.tables.block import COLUMNS, Block, Field
 from townsfolk.study.tables.labels import words
 from townsfolk.study.tables.labels.facets import describe
@@ -85,7 +92,7 @@ def residence(block: Block) -> tuple[Condition, ...]:
     for text in map(plain, (block.name, *constants, *block.titles)):
         communal = bool(words.COMMUNAL.search(text))
         if communal and not re.search(r"household|exclud|includ|\b(not|non)\b", text):
-            return (Condition("residence", values=("communal",)),)
+            return (COMMUNAL,)
         if _IN_HOUSEHOLDS.search(text) and not communal and len(text) < 100:
-            return (Condition("residence", values=("household",)),)
+            return (IN_A_HOUSEHOLD,)
     return ()

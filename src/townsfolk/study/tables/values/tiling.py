@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, listed
 from townsfolk.people.categories import Category, Condition
 from townsfolk.people.roles import FEMALE, MALE, MAX_AGE
-from townsfolk.study.tables.block import Block, Field, Log, listed
+from townsfolk.study.tables.block import Block, Field, Log
 from townsfolk.study.tables.labels.bands import Band
 from townsfolk.study.tables.labels.facets import BANDED
 from townsfolk.study.tables.values.axis import Partition

@@ -1,11 +1,8 @@
-"""The array types and the age scale that the prior works in."""
+"""The age scale that the prior works in, and the curves on it that all its parts use."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from townsfolk.solve.arrays import Floats, Ints
 
 OLDEST = 107
 AGES = np.arange(OLDEST + 1)
