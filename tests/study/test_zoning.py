@@ -78,12 +78,12 @@ def test_zones_missing_from_a_list_of_communal_residents_have_none(tmp_path, row
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ({"sizes": SIZES.replace("012,3,20\n", "")}, r"sizes\.csv has no row for .*: 012\."),
+        ({"sizes": SIZES.replace("012,3,20\n", "")}, r"sizes\.csv has no row for .*: '012'\."),
         ({"sizes": SIZES.replace("012", "013")}, r"lacks: '01[23]'\."),
         ({"ages": AGES}, "Add a crosswalk"),
         ({"crosswalk": CROSSWALK + "012,South\n"}, "zone '012' is in both district 'North' and 'South'"),
         ({"crosswalk": CROSSWALK.replace("012,North\n", "")}, r"crosswalk\.csv lacks: '012'\."),
-        ({"ages": AGES, "crosswalk": CROSSWALK + "022,South\n"}, r"ages\.csv covers zones .*: 022\."),
+        ({"ages": AGES, "crosswalk": CROSSWALK + "022,South\n"}, r"ages\.csv covers zones .*: '022'\."),
         ({"ages": AGES, "crosswalk": CROSSWALK.replace("012,North", "012,")}, "'012' has no district"),
         ({"sizes": "zone,1 person,2 people\n021,3,30\n"}, "only the zone 021"),
         ({"sizes": SIZES.replace("30", "lots")}, r"sizes\.csv, row 2"),
