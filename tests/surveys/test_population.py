@@ -102,6 +102,26 @@ def test_unmatched_categories_are_refused_before_any_call_and_can_be_mapped(tmp_
     assert set(answers["work"]) == {"Employed"}
 
 
+def test_a_zones_expected_percent_has_no_chance_in_it_and_an_unlike_population_is_named(tmp_path):
+    run = population(tmp_path, copies=2, age=pl.lit(70))
+    one, other = (townsfolk.survey(by_age_only(), population=run, seed=seed) for seed in (1, 2))
+    assert not one.zones["percent"].equals(other.zones["percent"])
+    often = one.zones.filter(answer="Often")["expected_percent"]
+    np.testing.assert_allclose(often, 100 * true_table("age")["65+"][2], atol=1)
+    assert "100% of it has age '65+'" in one.record["notes"][-1]
+
+
+def test_a_census_heading_stands_for_the_labels_under_it(tmp_path):
+    labels = ["Owned: Outright", "Owned: Shared", "Rented: Council", "Rented: Private"]
+    run = population(tmp_path, tenure=pl.lit(pl.Series(labels)).gather(pl.col("person_id") % 4))
+    frames = with_attribute("tenure", ["Owned", "Tenant"])
+    with pytest.raises(InputError, match="can be 'Rented: Council', 'Rented: Private', which"):
+        townsfolk.survey(frames, population=run)
+    settings = '[attributes.tenure.categories]\nTenant = ["Rented", "Owned: Shared"]\n'
+    answers = townsfolk.survey(write_survey(tmp_path / "study", frames, settings), population=run).answers
+    assert answers["tenure"].to_list() == ["Tenant" if n % 4 else "Owned" for n in answers["person_id"]]
+
+
 def with_attribute(name, labels):
     frames = study(["age"])
     added = pl.DataFrame({"attribute": name, "category": labels, "percent": 100 / len(labels)})

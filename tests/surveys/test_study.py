@@ -138,3 +138,8 @@ def test_bands_are_read_as_surveys_write_them():
     )
     assert read_bands(["0,5-1.000", "1 001+"]) == [(0.5, 1000), (1001, math.inf)]
     assert read_bands(["Child under 6", "Child under 14"]) is None
+
+
+def test_one_empty_percent_takes_the_rest(tmp_path):
+    (question,) = load_survey(small(tmp_path, "responses", "Female,No,55", "Female,No,")).questions
+    assert question.known[0].shares[1] == pytest.approx([0.45, 0.55])

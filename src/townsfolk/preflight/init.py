@@ -82,7 +82,10 @@ def init(
         contents.verify(list(chosen))
     text = "\n".join([_HEAD, *_entries(contents, chosen), options])
     problems = tuple(str(error) for _, error in contents.failures)
-    advice = f"Settle {'these' if problems[1:] else 'this'} in {SETTINGS_FILE}. {then}" if problems else then
+    settle = (
+        f"Settle {'these' if problems[1:] else 'this'} in {SETTINGS_FILE}, or delete it to run init again."
+    )
+    advice = f"{settle} {then}" if problems else then
     written = _write(path, {SETTINGS_FILE: text.encode()})
     return NewStudy(path=path, written=written, advice=advice, problems=problems)
 

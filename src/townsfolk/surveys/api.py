@@ -101,11 +101,8 @@ def survey(
         if respondents:
             with watch.stage("population", "Answering for the population"):
                 write = delivery.open_answers(respondents.record["settings"]["format"])
-                zones, surveyed = answer_population(respondents, answers, seed, write)
-            notes.append(
-                "Not validated: each person of the population answers as like people do in the survey, so "
-                "zone totals differ only by who lives there."
-            )
+                zones, surveyed, remarks = answer_population(respondents, answers, seed, write)
+            notes += remarks
 
         usage = usage_of(session)
         settings = {"method": method, "guide": guide, "model": usage["name"], "place": plan.survey.place}

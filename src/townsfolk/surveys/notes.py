@@ -1,9 +1,10 @@
 """What a reader of the results must be told."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from townsfolk.solve.arrays import Floats
 from townsfolk.surveys.answers import OPINION, Answers
 from townsfolk.surveys.personas import Personas, table_gaps
 from townsfolk.surveys.scoring import GIVEN, Trial
@@ -48,4 +49,25 @@ def answer_notes(answers: Answers, trials: list[Trial]) -> Iterator[str]:
         yield (
             f"The answers to {worst.question.name} by {survey.trait(worst.attribute).name} are missed by "
             f"{worst.mae():.1f} points on average. The known tables disagree, or have small bases."
+        )
+
+
+def population_notes(answers: Answers, mix: Sequence[Floats]) -> Iterator[str]:
+    """`mix` holds each attribute's shares among the population's people who answered."""
+    yield (
+        "Not validated: each person of the population answers as like people do in the survey, so zones "
+        "differ only by who lives there, and by chance. expected_percent in zones.csv leaves chance out."
+    )
+    gap, name, category, here, there = max(
+        (abs(here - there), trait.name, category, here, there)
+        for a, trait in enumerate(answers.survey.attributes)
+        for category, here, there in zip(
+            trait.categories, mix[a], answers.findings.personas.shares(a), strict=True
+        )
+    )
+    if 100 * gap > _WORST_CELL:
+        yield (
+            f"The population is unlike the survey's personas: {here:.0%} of it has {name} {category!r}, "
+            f"against {there:.0%}. So zones.csv need not add up to the overall figures of results.csv. If "
+            "both are of one place, correct shares.csv."
         )

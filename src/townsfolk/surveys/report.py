@@ -219,7 +219,7 @@ def _population(about: Mapping[str, Any], zones: pl.DataFrame) -> Section:
         "Population",
         paragraph(
             f"{about['surveyed']:,} of {about['persons']:,} people are eligible ({about['eligible']}), "
-            "and each gave an answer. Zones differ only by who lives in them. ",
+            "and each gave an answer. Zones differ only by who lives in them, and by chance. ",
             badge(NOT_VALIDATED, "poor"),
         ),
         facts({name: readable(how) + "." for name, how in about["attributes"].items()}),

@@ -41,6 +41,11 @@ def test_unknown_is_spread_and_does_not_apply_is_left_out(read):
     assert reading.outside == {"occupation": 0.6}
 
 
+def test_unknown_is_not_spread_where_a_category_has_no_share(read):
+    reading = read("Household type,Percent / One-person,25 / Couple,60 / Extended family,.. / Unknown,15")
+    np.testing.assert_allclose(only(reading).values, [[0.25, 0.6, nan]])
+
+
 def test_nested_bands_are_a_check(read):
     reading = read("Age,People / Under 18,30 / 0-9,12 / 10-17,18 / 18+,70 / 16+,74 / All ages,100")
     assert only(reading).labels == ["0-9", "10-17", "18+"]

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
-from townsfolk.errors import InputError, suggest
+from townsfolk.errors import InputError, listed
 from townsfolk.people.categories import Category, Condition, Dimension
 from townsfolk.people.derived import HOUSEHOLD_VARIABLES
 from townsfolk.study.settings.conditions import Vocabulary
@@ -120,28 +120,34 @@ class Matcher:
             return _by_bands(trait, column, whole=kind is None or kind.is_integer())
         values = Vocabulary().values[column] if kind is None else _distinct(frame, column)
         categories, inside = [], _bands_within(values, trait.categories)
+        taken = {fold(name) for label in trait.categories for name in (label, *stated.texts(label))}
         for label in trait.categories:
             names = {fold(name) for name in stated.texts(label) or inside.get(label) or [label]}
             if column == "sex":
                 names |= {fold(sex) for sex, words in SEXES.items() if words.fullmatch(plain(label))}
-            matched = tuple(value for value in values if fold(value) in names)
+            matched = tuple(
+                value for value in values if fold(value) in names or _heading(value, taken) in names
+            )
             categories.append(Category(label, (Condition(column, values=matched),)))
-        listed = [value for category in categories for value in category.conditions[0].values or ()]
-        for value in values:
-            if listed.count(value) > 1:
-                raise stated.error(None, f"puts {value!r} in two categories. Keep it in one.")
-            if value not in listed:
-                hint = suggest(value, trait.categories)
-                raise unmatched(trait, f"its {column} can be {value!r}, which is none of them", hint)
+        placed = [value for category in categories for value in category.conditions[0].values or ()]
+        if twice := [value for value in values if placed.count(value) > 1]:
+            raise stated.error(None, f"puts {twice[0]!r} in two categories. Keep it in one.")
+        if strays := [value for value in values if value not in placed]:
+            raise unmatched(trait, f"its {column} can be {listed(strays, 30)}, which none of them holds")
         return Dimension(trait.name, tuple(categories))
 
 
-def unmatched(trait: Trait, cause: str, hint: str = "") -> InputError:
-    problem = f"The categories of {trait.name} cannot be matched to the population: {cause}. {hint}".strip()
+def unmatched(trait: Trait, cause: str) -> InputError:
+    problem = f"The categories of {trait.name} cannot be matched to the population: {cause}."
     return InputError(
         f"{problem} Say how they match in study.toml, under [attributes.{trait.name}.categories], or have "
         f'them drawn with unit = "person" or "household" under [attributes.{trait.name}].'
     )
+
+
+def _heading(value: str, named: Collection[str]) -> str | None:
+    """The heading "Owned" stands for "Owned: Outright" too, unless that is itself named."""
+    return None if fold(value) in named else fold(value.partition(": ")[0])
 
 
 def _bands_within(values: Sequence[str], labels: Sequence[str]) -> dict[str, list[str]]:

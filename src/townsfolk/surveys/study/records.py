@@ -180,12 +180,17 @@ class Distribution:
             if np.isnan(percents).any():
                 raise self.row.error(f"{self._subject} lack a percent. Give one for every answer or none.")
             return np.asarray(percents / (100 - unspecified * (policy == "drop") or 100)).clip(max=1)
-        percents = np.nan_to_num(percents)
+        blanks, percents = np.isnan(percents), np.nan_to_num(percents)
         total = percents.sum() + unspecified
-        # Each figure may have been rounded to a whole percent.
-        if abs(total - 100) > np.clip(len(percents) / 2, 3, 5) or not percents.any():
-            fractions = abs(total - 1) < 0.05
-            fix = "Multiply them by 100." if fractions else "Look for a missing row or a mistyped figure."
+        slack = np.clip(len(percents) / 2, 3, 5)  # Each figure may have been rounded to a whole percent.
+        if blanks.sum() == 1 and blanks.argmax() in self._rows and 1.05 < total < 100 - slack:
+            percents[blanks], total = 100 - total, 100
+        if abs(total - 100) > slack or not percents.any():
+            fix = "Look for a missing row or a mistyped figure."
+            if abs(total - 1) < 0.05:
+                fix = "Multiply them by 100."
+            elif blanks.sum() > 1:
+                fix = "Only one may be left empty, to take the rest. Fill in the others, or merge them."
             raise self.row.error(f"{self._subject} add up to {total:g}%, not 100%. {fix}")
         if policy == "merge":
             percents[percents.argmax()] += unspecified

@@ -164,7 +164,5 @@ def _drop_unheaded(grid: Grid, header: Header, body: Rows, values: list[int], lo
                 f"{grid.sheet.source}, row {grid.first_row + filled[0]}: there are more cells than headers, "
                 "most likely since a number holds a comma. Write 1,234 as 1234 and 4,5 as 4.5."
             )
-        log.notes.append(
-            f"The figures beyond the header, from row {grid.first_row + filled[0]}, are left out."
-        )
+        log.notes.append(f"A column with no header is left out: see row {grid.first_row + filled[0]}.")
     return [column for column in values if column <= last]

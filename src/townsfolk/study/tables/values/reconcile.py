@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from townsfolk.errors import InputError
+from townsfolk.errors import InputError, listed
 from townsfolk.solve.arrays import Floats
 from townsfolk.study.tables.block import Block, Log
 from townsfolk.study.tables.labels.facets import OUTSIDE
@@ -125,6 +125,7 @@ def drop_specials(
     for axis in axes:
         at, count, everyone = axis.margin.axis, len(axis.partition.categories), np.nansum(values)
         known = values.take(range(count), at)
+        blank = np.isnan(np.moveaxis(known, at, 0)).reshape(count, -1).all(axis=1)
         for position, special in enumerate(axis.specials, start=count):
             figures = np.nan_to_num(values.take([position], at))
             share = float(figures.sum() / everyone) if everyone else 0.0
@@ -133,6 +134,9 @@ def drop_specials(
                 log.left_out.append(f"'Does not apply' ({share:.1%}) is outside the table's universe.")
             elif not share:
                 log.left_out.append("'Unknown' is empty.")
+            elif measure == "share" and blank.any():  # Spread over the rest, it would leave these no one.
+                names = listed(np.array(axis.partition.dimension.labels)[blank])
+                log.notes.append(f"'Unknown' ({share:.1%}) is taken to hold those with no figure: {names}.")
             else:
                 log.notes.append(
                     f"{share:.1%} have an unknown {axis.partition.name}, and are taken to be like the rest."
