@@ -6,11 +6,20 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from typing import NamedTuple
 
 TOWNSFOLK = [sys.executable, "-m", "townsfolk"]
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode compiled.
+
+# A process's peak memory starts at its parent's, which can be gigabytes here. So a small parent starts it.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as file:
+    print(time.perf_counter() - start, usage.ru_maxrss / 1024, file=file)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Measurement(NamedTuple):
@@ -20,22 +29,17 @@ class Measurement(NamedTuple):
 
 
 def measure(command, *, repeats=1, **options):
-    """Wall time and peak resident memory of the fastest of some runs. Options go to `subprocess.Popen`."""
+    """Wall time and peak resident memory of the fastest of some runs. Options go to `subprocess.run`."""
     return min(_run([str(part) for part in command], options) for _ in range(repeats))
 
 
 def _run(command, options):
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=out, stderr=errors, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        out.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            sys.exit(f"{' '.join(command)} exited with {process.returncode}:\n{errors.read()[-2000:]}")
-        return Measurement(seconds, usage.ru_maxrss / 1024, out.read())
+    with tempfile.NamedTemporaryFile("r") as usage:
+        launcher = [sys.executable, "-S", "-c", LAUNCHER, usage.name]
+        done = subprocess.run([*launcher, *command], capture_output=True, text=True, **options)
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+        return Measurement(*map(float, usage.read().split()), done.stdout)
 
 
 def score(data, *arguments):
