@@ -27,14 +27,15 @@ def answer_population(
         announce("Answering for the population", surveyed, everyone)
         people = complete(group, respondents.matches, findings.personas, seed)
         # Few kinds of people and few zones stand for very many rows.
-        _, examples, kinds = np.unique(
-            people.cells(range(len(survey.attributes))), return_index=True, return_inverse=True
+        alike = people.cells(range(len(survey.attributes)))
+        _, examples, kinds, copies = np.unique(
+            alike, return_index=True, return_inverse=True, return_counts=True
         )
         distinct = people.take(examples, np.ones(len(examples)))
         zone = group.ids.get_column("zone", default=pl.repeat(EVERYONE, len(people), eager=True)).rle()
         names, sizes = zone.struct["value"].cast(pl.String), zone.struct["len"].cast(pl.Int64).to_numpy()
         for attribute, counted in enumerate(mix):
-            counted += np.bincount(distinct.codes[:, attribute], np.bincount(kinds), len(counted))
+            counted += np.bincount(distinct.codes[:, attribute], copies, len(counted))
         ids, columns = group.ids["person_id"].to_numpy(), category_columns(survey, people)
         for question in survey.questions:
             chances = question.probabilities(findings.predictions[question.name].leaning.logits(distinct))
