@@ -7,6 +7,7 @@ import typer
 from townsfolk.cli.model_options import ModelName
 from townsfolk.cli.study_options import Households, People, Place, Select, StudyPath, parse_select
 from townsfolk.errors import InputError
+from townsfolk.llm import BUILTIN
 
 
 def check(
@@ -15,7 +16,7 @@ def check(
     people: People = None,
     place: Place = None,
     select: Select = None,
-    model: ModelName = "builtin",
+    model: ModelName = BUILTIN,
     method: Annotated[str | None, typer.Option(help="The method whose cost to estimate.")] = None,
     batch_size: Annotated[int, typer.Option(metavar="B", help="Households a call, as for synth.")] = 10,
 ) -> None:

@@ -9,6 +9,7 @@ from townsfolk.cli.model_options import DEFAULTS, Concurrency, MaxCost, MaxToken
 from townsfolk.cli.study_options import Place, Seed, Select, Workers, parse_select, repeated
 from townsfolk.cli.terminal import show_progress, show_result
 from townsfolk.errors import InputError
+from townsfolk.llm import BUILTIN
 from townsfolk.llm.options import ModelOptions
 
 
@@ -50,7 +51,7 @@ def compare(
         comparison = run(
             studies,
             output=output,
-            models=model or "builtin",
+            models=model or BUILTIN,
             methods=method or (),
             households=households or (),
             people=people or (),

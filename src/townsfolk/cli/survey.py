@@ -9,6 +9,7 @@ from townsfolk.cli.model_options import DEFAULTS, Concurrency, MaxCost, MaxToken
 from townsfolk.cli.pairs import parse_lists
 from townsfolk.cli.study_options import Place, RunPath, Seed, repeated
 from townsfolk.cli.terminal import show_progress, show_result
+from townsfolk.llm import BUILTIN
 from townsfolk.llm.options import ModelOptions
 
 _METHODS = "naive, structured, guided, naive-persona, structured-persona, guided-persona, or all."
@@ -19,7 +20,7 @@ def survey(
         Path, typer.Argument(metavar="STUDY", help="The folder of questions.csv and shares.csv.")
     ],
     output: RunPath,
-    model: ModelName = "builtin",
+    model: ModelName = BUILTIN,
     place: Place = None,
     method: Annotated[str, typer.Option(metavar="NAME", help=_METHODS)] = "guided-persona",
     guide: Annotated[

@@ -18,6 +18,7 @@ from townsfolk.cli.study_options import (
     parse_select,
 )
 from townsfolk.cli.terminal import show_progress, show_result
+from townsfolk.llm import BUILTIN
 from townsfolk.llm.options import ModelOptions
 
 
@@ -29,7 +30,7 @@ def synth(
     place: Place = None,
     seed: Seed = None,
     select: Select = None,
-    model: ModelName = "builtin",
+    model: ModelName = BUILTIN,
     method: Annotated[str, typer.Option(help="calibrated, feedback, open-loop or ipu.")] = "calibrated",
     format: Annotated[
         str | None, typer.Option(help="csv, or parquet (the default above 5 million people).")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from townsfolk.evaluation.files import Files
-from townsfolk.people.categories import Category, Condition, Dimension
+from townsfolk.people.categories import Category, Condition, Dimension, in_role
 from townsfolk.people.derived import BUILT_IN_VARIABLES, UN_TYPES, Unit
 from townsfolk.people.roles import FEMALE, MALE, NON_RELATIVES, PARTNERS, SEXES
 from townsfolk.solve.arrays import Floats
@@ -36,9 +36,7 @@ _ROLES = {
     "Non-relative": NON_RELATIVES,
     "Other relative": ("Child-in-law", "Grandparent", "Sibling", "Sibling-in-law", "Other relative"),
 }
-_ROLE = Dimension(
-    "role", tuple(Category(k, (Condition("relationship", values=v),)) for k, v in _ROLES.items())
-)
+_ROLE = Dimension("role", tuple(Category(k, (in_role(*v),)) for k, v in _ROLES.items()))
 _AGE, _SEX = Dimension.of_bands("age", range(0, 90, 10)), Dimension.of_values("sex", SEXES)
 _SIZE = Dimension.of_bands("size", range(1, 8))
 _BIRTHS = Dimension.of_bands("age_at_birth", range(20, 55, 5), below=True)

@@ -13,7 +13,7 @@ from townsfolk.attributes.effects import SEX, Effect, on_values
 from townsfolk.attributes.knowledge.subject import Subject
 from townsfolk.llm import Request
 from townsfolk.llm.schemas import object_of
-from townsfolk.people.categories import Category, Condition, Dimension
+from townsfolk.people.categories import Category, Condition, Dimension, in_role
 from townsfolk.people.derived import FAMILIES
 from townsfolk.people.roles import PARTNERS
 from townsfolk.solve.arrays import Floats, Ints
@@ -170,9 +170,7 @@ def _person_views(subject: Subject) -> list[View]:
                 )
                 examples.append({"age": int(np.median(inside)), "sex": sex.label})
     roles = [Category("Living alone", (_GROWN, Condition("size", 1, 1)))]
-    roles += [
-        Category(label, (_GROWN, Condition("relationship", values=v)), 1) for label, v in _ROLES.items()
-    ]
+    roles += [Category(label, (_GROWN, in_role(*v)), 1) for label, v in _ROLES.items()]
     return [
         View("sex and age", Dimension("age", tuple(groups)), pl.DataFrame(examples)),
         View("place in the household", Dimension("relationship", tuple(roles))),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from townsfolk.llm import Reply, Request, SchemaCheck, Session
 from townsfolk.llm.schemas import object_of
-from townsfolk.people.categories import Category, Condition, Dimension
+from townsfolk.people.categories import Category, Condition, Dimension, in_role
 from townsfolk.people.derived import IN_A_HOUSEHOLD, Unit
 from townsfolk.people.roles import FEMALE, MALE, NON_RELATIVES, PARTNERS
 from townsfolk.propose.model.loop import Prompter
@@ -76,10 +76,7 @@ _ARRANGEMENTS = Dimension(
     "living_arrangement",
     (
         Category("alone", (Condition("size", 1, 1),)),
-        *(
-            Category(name, (Condition("relationship", values=roles),), rank=1)
-            for name, roles in _ROLES.items()
-        ),
+        *(Category(name, (in_role(*roles),), rank=1) for name, roles in _ROLES.items()),
     ),
 )
 _AGES = Dimension.of_bands("age", [*range(0, 50, 5), *range(50, 90, 10)])
