@@ -35,6 +35,10 @@ class Requirement:
     def variables(self) -> frozenset[str]:
         return frozenset(condition.variable for condition in self.conditions)
 
+    @property
+    def is_broken(self) -> pl.Expr:
+        return all_hold(self.when) & ~all_hold(self.then)
+
     def __str__(self) -> str:
         scope = f"where {' and '.join(map(str, self.when))}" if self.when else f"for every {self.unit}"
         return self.wording or f"{scope}, it must be that {' and '.join(map(str, self.then))}"
@@ -168,12 +172,12 @@ def _plan(rules: tuple[Requirement | AgeGap, ...]) -> _Plan:
             verdict = (older_min - younger_max < rule.low) | (older_max - younger_min > rule.high)
         elif rule.unit == "person":
             plan.person_variables |= rule.variables
-            plan.marks.append((all_hold(rule.when) & ~all_hold(rule.then)).alias(name))
+            plan.marks.append(rule.is_broken.alias(name))
             plan.summaries.append(col(name).sum())
             verdict = col(name) > 0
         else:
             plan.household_variables |= rule.variables
-            verdict = all_hold(rule.when) & ~all_hold(rule.then)
+            verdict = rule.is_broken
         plan.verdicts.append(verdict.alias(name))
     return plan
 

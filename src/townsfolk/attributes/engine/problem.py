@@ -152,7 +152,7 @@ def _table_entries(
 
 def _breaches(rule: Requirement, crossed: pl.DataFrame, held: Incidence, width: int) -> Floats:
     """How many times each kind would break a rule, with each outcome."""
-    broken = crossed.select(all_hold(rule.when) & ~all_hold(rule.then)).to_numpy().reshape(-1, width)
+    broken = crossed.select(rule.is_broken).to_numpy().reshape(-1, width)
     return np.column_stack([held.scores(column.astype(float)) for column in broken.T])
 
 
