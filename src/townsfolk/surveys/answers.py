@@ -40,11 +40,11 @@ class Subgroup:
         for name, labels in (where or {}).items():
             trait = survey.attributes[attribute := names.find(name, "--where")]
             categories = Labels(trait.categories, f"a category of {trait.name}")
-            kept[attribute] = [categories.find(label, "--where") for label in listed(labels)]
-        return cls(tuple(dict.fromkeys(names.find(name, "--by") for name in listed(by))), kept)
+            kept[attribute] = [categories.find(label, "--where") for label in as_list(labels)]
+        return cls(tuple(dict.fromkeys(names.find(name, "--by") for name in as_list(by))), kept)
 
 
-def listed(texts: str | Sequence[str]) -> Sequence[str]:
+def as_list(texts: str | Sequence[str]) -> Sequence[str]:
     return [texts] if isinstance(texts, str) else texts
 
 

@@ -12,7 +12,7 @@ from townsfolk.llm import BUILTIN, Model, ModelOptions, open_session, resume_see
 from townsfolk.output.population import Population
 from townsfolk.output.provenance import Stopwatch, hash_inputs, versions
 from townsfolk.streams import choose_seed
-from townsfolk.surveys.answers import Answers, Subgroup, Where, listed
+from townsfolk.surveys.answers import Answers, Subgroup, Where, as_list
 from townsfolk.surveys.asking.interview import Ask
 from townsfolk.surveys.delivery import Delivery
 from townsfolk.surveys.methods import ALL, DEFAULT, Approach, Method
@@ -72,8 +72,8 @@ def survey(
             has_model=has_model,
             method=method,
             guide=guide,
-            questions=listed(questions),
-            scenarios=listed(scenarios),
+            questions=as_list(questions),
+            scenarios=as_list(scenarios),
             individuals=individuals,
             ask=ask,
         )
