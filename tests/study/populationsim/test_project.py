@@ -9,6 +9,7 @@ from support.projects import CONTROLS, edit_table, write_project
 from townsfolk.errors import InputError
 from townsfolk.study.conflicts import find_conflicts
 from townsfolk.study.populationsim import control_values, is_project, read_project, smallest_geography
+from townsfolk.study.populationsim.tables import read_csv
 from townsfolk.study.tables.files import read_records
 
 
@@ -153,7 +154,13 @@ def test_a_spreadsheets_not_available_is_an_empty_cell_and_no_comment(project):
 
 
 @pytest.mark.parametrize(
-    "saving", [{"sep": ";", "decimal": ",", "encoding": "cp1252"}, {"sep": "\t", "encoding": "utf-16"}]
+    "saving",
+    [
+        {"sep": ";", "decimal": ",", "encoding": "cp1252"},
+        {"sep": "\t", "encoding": "utf-16"},
+        {"sep": "\t", "decimal": ","},
+        {"decimal": ","},
+    ],
 )
 def test_files_that_a_spreadsheet_saved_read_like_the_originals(project, saving):
     edit_table(project, "households", lambda table: table.assign(WGTP=table.WGTP + 0.5, town="Montréal"))
@@ -161,3 +168,30 @@ def test_files_that_a_spreadsheet_saved_read_like_the_originals(project, saving)
     for path in [*project.glob("data/*.csv"), project / "configs/controls.csv"]:
         pd.read_csv(path, comment="#").to_csv(path, index=False, **saving)
     assert summary(read_project(project)) == expected
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells", "expected"),
+    [
+        (";", ["805", "1,234"], ["805", "1234"]),
+        (";", ["805", "1.234"], ["805", "1234"]),
+        (";", ["0,5", "1,234", "NA"], ["0.5", "1.234", None]),
+        (";", ["1.234,5", "2"], ["1234.5", "2"]),
+        (";", ["12.10", "007"], ["12.10", "007"]),
+        (";", ["01.02.2024", "1,5"], ["01.02.2024", "1,5"]),
+        (",", ["805", '"1,234"'], ["805", "1234"]),
+        (",", ["805", '"1.234"'], ["805", "1.234"]),
+    ],
+)
+def test_a_columns_figures_show_its_decimal_mark(tmp_path, separator, cells, expected):
+    path = tmp_path / "seed.csv"
+    path.write_text("".join(f"z{separator}{cell}\n" for cell in ["x", *cells]))
+    assert read_csv(path)["x"].to_list() == expected
+
+
+def test_figures_that_could_be_read_two_ways_are_refused_unless_declared_text(tmp_path):
+    path = tmp_path / "seed.csv"
+    path.write_text("z;x\n1;1,234\n2;5,678\n")
+    with pytest.raises(InputError, match=r"row 2: in column 'x', '1,234' could have a decimal comma"):
+        read_csv(path)
+    assert read_csv(path, verbatim=["x"])["x"].to_list() == ["1,234", "5,678"]

@@ -2,7 +2,7 @@
 
 import gzip
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from townsfolk.study.populationsim.expressions import Term
 from townsfolk.study.populationsim.settings import Settings
 from townsfolk.study.sample.columns import Records
 from townsfolk.study.tables.files import MAX_BYTES, ROW, decode_csv, find_separator, read_records
+from townsfolk.study.tables.numbers import standardize
 
 _KEYS = {"tablename", "filename", "index_col", "rename_columns", "column_map", "drop_columns", "keep_columns"}
 _MISSING = ["NA", "N/A", "n/a", "NaN", "nan", "-nan", "-NaN", "NULL", "null", "None", "#N/A", "#NA", "<NA>"]
@@ -53,9 +54,10 @@ def read_table(entry: Mapping[str, Any], settings: Settings) -> Table:
     if unknown := sorted(map(str, set(entry) - _KEYS - {"dtypes"})):
         raise settings.error(f"{unknown[0]}, of the table {entry['tablename']}, is not supported. Remove it.")
     path = settings.find(settings.required("filename", str, entry), settings.data)
-    frame = read_csv(path).drop(settings.names("drop_columns", entry), strict=False)
     dtypes = settings.optional("dtypes", dict, entry) or {}
     texts = {str(name) for name, dtype in dtypes.items() if dtype in ("str", "string", "object", "category")}
+    dropped = settings.names("drop_columns", entry)
+    frame = read_csv(path, verbatim=[*texts, *dropped]).drop(dropped, strict=False)
     for key in ("column_map", "rename_columns"):
         renames = {str(old): str(new) for old, new in (settings.optional(key, dict, entry) or {}).items()}
         names = [renames.get(name, name) for name in frame.columns]
@@ -70,8 +72,11 @@ def read_table(entry: Mapping[str, Any], settings: Settings) -> Table:
     return table
 
 
-def read_csv(path: Path) -> pl.DataFrame:
-    """Text cells and row numbers. The header comes first, and `#` starts a comment."""
+def read_csv(path: Path, verbatim: Collection[str] = ()) -> pl.DataFrame:
+    """Text cells and row numbers. The header comes first, and `#` starts a comment.
+
+    Columns of numbers come as pandas would write them, unless they are `verbatim`.
+    """
     if not path.name.endswith((".csv", ".csv.gz")):
         return read_records(path)
     try:
@@ -89,13 +94,19 @@ def read_csv(path: Path) -> pl.DataFrame:
         cause = str(error).partition("\n")[0]
         raise InputError(
             f"{path}: this is not a CSV file as PopulationSim reads them ({cause}). It needs a header on "
-            "the first line, commas between cells, and quotes around any cell that has a comma."
+            "the first line, and quotes around any cell that holds the separator."
         ) from None
     first_row = text.count("\n", 0, len(text) - len(body)) + 2
     if separator != "," or re.search(r' (?:[,\r\n"]|\Z)| (?<=[,\n"] )', body) or '""' in body:
         frame = frame.select(pl.all().str.strip_chars().replace("", None).name.map(str.strip))
-    if separator == ";":  # A spreadsheet that saves with semicolons does so for its decimal commas.
-        frame = frame.select(pl.all().str.replace(r"^(-?\d+),(\d+)$", "$1.$2"))
     frame = frame.drop(ROW, strict=False).with_row_index(ROW, offset=first_row)
+    if separator != "," or '"' in body:
+        # Spreadsheets that save with semicolons are those that group thousands with points.
+        mark = r"\d[.,]\d" if separator == ";" else r"\d,\d"
+        marked = frame.select(pl.exclude(ROW).str.contains(mark).any()).row(0, named=True)
+        for name in (name for name, found in marked.items() if found and name not in verbatim):
+            cells = frame.select(pl.col(name).replace(_MISSING, None), ROW)
+            if (numbers := standardize(cells, name, str(path))) is not None:
+                frame = frame.with_columns(numbers)
     may_have_blank_rows = all(column.has_nulls() for column in frame.get_columns()[1:])
     return frame.remove(pl.all_horizontal(pl.exclude(ROW).is_null())) if may_have_blank_rows else frame

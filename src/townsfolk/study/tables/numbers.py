@@ -100,3 +100,18 @@ def parse_numbers(records: pl.DataFrame, column: str, source: str, *, whole: boo
             "Correct it, or leave it empty."
         )
     return texts.replace_strict(distinct, both[decimal], default=None, return_dtype=pl.Float64)
+
+
+def standardize(records: pl.DataFrame, column: str, source: str) -> pl.Series | None:
+    """A column of numbers as text with decimal points and no separators, or None if it holds other text.
+
+    Beside a plain 805, both 1,234 and 1.234 are above a thousand, unless another figure shows otherwise.
+    """
+    texts = records[column]
+    distinct = texts.drop_nulls().unique()
+    if all(reading.has_nulls() for reading in read_both_ways(distinct)):
+        return None
+    numbers = parse_numbers(records, column, source, whole=distinct.str.contains(_PLAIN).any())
+    return texts.zip_with(
+        numbers.eq_missing(texts.cast(float, strict=False)), numbers.cast(pl.String).str.strip_suffix(".0")
+    )
