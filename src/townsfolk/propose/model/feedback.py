@@ -116,7 +116,7 @@ def write_population(
         running.add(shape.frames(written))
         error = mean_srmse(job.tables, running.tallies)
         history.append({"step": len(population), "label": f"{len(population):,} households", "error": error})
-        announce("Population written", min(done, job.total), job.total)
+        announce("Growing the population", min(done, job.total), job.total)
 
     # The last household may carry a total of people past the mark.
     attempts = iter(range(ATTEMPTS))
