@@ -140,6 +140,25 @@ def test_bands_are_read_as_surveys_write_them():
     assert read_bands(["Child under 6", "Child under 14"]) is None
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "Under 18|18-64|65+",
+        "17 or younger|18 to 64|Aged over 64",
+        "No more than 17 years|18 to 64 years|65 years & older",
+        "≤17|18–64|≥65",
+        "bis 17|18 bis unter 65|65 Jahre und älter",
+        "bis unter 18|18 bis 64|ab 65",
+        "Moins de 18 ans|De 18 à 64 ans|Au moins 65 ans",
+        "Menos de 18 años|De 18 a 64|65 años y más",
+    ],
+)
+def test_bands_are_read_in_the_languages_of_tables(labels):
+    bands = read_bands(labels.split("|"))
+    ages = [[age for age in range(100) if low <= age <= high] for low, high in bands]
+    assert ages == [list(range(18)), list(range(18, 65)), list(range(65, 100))]
+
+
 def test_one_empty_percent_takes_the_rest(tmp_path):
     (question,) = load_survey(small(tmp_path, "responses", "Female,No,55", "Female,No,")).questions
     assert question.known[0].shares[1] == pytest.approx([0.45, 0.55])

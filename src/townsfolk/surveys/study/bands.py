@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from townsfolk.study.tables.labels.bands import bound_in_words
+from townsfolk.study.tables.labels.words import plain
+
 _THOUSANDS = re.compile(r"(?<=\d)(?<!\b0)[,.\s'’](?=\d{3}(?!\d))")  # No band ends on three decimals.
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_BELOW = re.compile(r"under|below|less than|fewer than|younger than|<(?!=)|unter")
-_UP_TO = re.compile(r"up to|at most|or (less|fewer|younger)|(and|or) (under|below)|≤|<=")
-_ABOVE = re.compile(r"^\W*(aged? )?(over|above|more than|older than|über)|>(?!=)")
-_FROM = re.compile(r"\+|plus|at least|(and|or|&) (more|over|older|above|up)|≥|>=|und (mehr|älter)|^ab ")
 
 
 class Band(NamedTuple):
@@ -35,16 +34,16 @@ def band_values(bands: Sequence[Band]) -> list[float]:
 
 
 def _read_band(label: str) -> Band | None:
-    numbers = [float(found.replace(",", ".")) for found in _NUMBER.findall(_THOUSANDS.sub("", label))]
+    label = _THOUSANDS.sub("", label)
+    numbers = [float(found.replace(",", ".")) for found in _NUMBER.findall(label)]
     if not numbers:
         return Band(0, 0) if label in ("none", "zero") else None
     if len(numbers) > 2 or numbers[0] > numbers[-1]:
         return None
-    low = math.nextafter(numbers[0], math.inf) if _ABOVE.search(label) else numbers[0]
-    below = _BELOW.search(label) and not _UP_TO.search(label)
-    high = math.nextafter(numbers[-1], -math.inf) if below else numbers[-1]
-    if len(numbers) == 2:
+    words = [plain(part) for part in _NUMBER.split(label)]
+    first, last = bound_in_words(words[0]), bound_in_words(*words[-2:])
+    low = math.nextafter(numbers[0], math.inf) if first == "over" else numbers[0]
+    high = math.nextafter(numbers[-1], -math.inf) if last == "below" else numbers[-1]
+    if len(numbers) == 2 or last is None:
         return Band(low, high)
-    if below or _UP_TO.search(label):
-        return Band(-math.inf, high)
-    return Band(low, math.inf if _ABOVE.search(label) or _FROM.search(label) else high)
+    return Band(-math.inf, high) if last in ("below", "up to") else Band(low, math.inf)

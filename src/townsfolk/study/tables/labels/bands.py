@@ -56,18 +56,34 @@ _NOISE = any_of(
 
 _N = r"((?:- )?\d{1,9})"
 _TO = r"(?:-|to|bis|a|al|through|thru|and|or|et|ou|y|o|e|of|und|oder|u|t|tot en met|t m)"
-_BELOW = r"(?:under|(?:less|fewer|younger) than|below|<|lt|u|unter|weniger als|moins|menos|menor(?:es)?|tot)"
 _UP = r"(?:over|older|more|above|up|upwards|higher|mehr|a?e?lter|daruber|plus|mas|mais|oltre|ouder|meer|\+)"
 _DOWN = r"(?:under|younger|less|fewer|below|weniger|junger|moins|menos)"
+# The words that make a bound of the number after them.
+_BEFORE = {
+    "below": r"under|(?:less|fewer|younger) than|below|<|lt|u|unter|weniger als|moins|menos|menor(?:es)?|tot"
+    r"|jonger dan",
+    "up to": r"up to|at most|not? more than|<=|le|bis(?: zu)?|hasta|jusqu a",
+    "at least": r">=|\+|ge|ab|at least|not? (?:less|fewer) than|mindestens|au moins|al menos|a partir",
+    "over": r"over|more than|older than|above|>|gt|uber|mehr als|plus|mas|mayores",
+}
+_BOUND = any_of(*(f"({words})" for words in _BEFORE.values()))
+_AFTER = {"up to": any_of(f"{_TO} {_DOWN}"), "at least": any_of(f"{_TO} {_UP}", "plus", r"\+")}
 _FORMS = {
     "single": Words(_N),
     "range": Words(rf"{_N} (?:{_TO} )?{_N}"),
-    "short range": Words(rf"{_N} (?:{_TO} |but )?{_BELOW} {_N}"),
-    "below": Words(rf"(?:{_BELOW}|jonger dan) {_N}"),
-    "up to": Words(rf"(?:up to|<=|le|bis(?: zu)?|hasta|jusqu a) {_N}|{_N} {_TO} {_DOWN}"),
-    "at least": Words(rf"(?:>=|\+|ge|ab|at least|a partir) {_N}|{_N} (?:(?:{_TO} )?{_UP}|ov|mo|p|-|>)"),
-    "over": Words(rf"(?:over|more than|older than|above|>|gt|uber|mehr als|plus|mas|mayores) {_N}"),
+    "short range": Words(rf"{_N} (?:{_TO} |but )?(?:{_BEFORE['below']}) {_N}"),
+    "below": Words(rf"(?:{_BEFORE['below']}) {_N}"),
+    "up to": Words(rf"(?:{_BEFORE['up to']}) {_N}|{_N} {_TO} {_DOWN}"),
+    "at least": Words(rf"(?:{_BEFORE['at least']}) {_N}|{_N} (?:(?:{_TO} )?{_UP}|ov|mo|p|-|>)"),
+    "over": Words(rf"(?:{_BEFORE['over']}) {_N}"),
 }
+
+
+def bound_in_words(before: str, after: str = "") -> str | None:
+    """What any `plain` words around a number make of it: "below", "up to", "at least" or "over"."""
+    if found := list(_BOUND.finditer(before)):
+        return next(form for form, words in zip(_BEFORE, found[-1].groups(), strict=True) if words)
+    return next((form for form, words in _AFTER.items() if words.search(after)), None)
 
 
 def parse_band(text: str) -> tuple[Band, str] | None:
