@@ -49,6 +49,11 @@ def test_the_grammar_enforces_the_schema_against_the_prompt(session):
     assert [SchemaCheck(PERSON).problem(reply.data) for reply in session.ask(PEOPLE)] == [None] * 3
 
 
+def test_time_spent_writing_is_no_time_out():
+    replies, _ = ask(f"local:{REPOSITORY}", PEOPLE, timeout=0.01)
+    assert [reply.error for reply in replies] == [None] * 3
+
+
 def test_token_probabilities_follow_the_question(session):
     def chances(country):
         prompt, lead = f"What is the capital of {country}?", f"The capital of {country} is"

@@ -25,6 +25,7 @@ except ImportError:
 
 _MOST_SLOTS = 4
 _CONTEXT_TOKENS = 16_384  # Shared by the slots, so that a call made alone can be a long one.
+_SLOWEST_TOKEN = 1.0  # Seconds. The 1.7B model takes about 0.13 on two cores.
 _RIVAL_TOKENS = 100  # Enough to find every choice, spelled with a space and without.
 
 
@@ -64,15 +65,16 @@ class LocalBackend(Backend):
 
     def complete(self, request: Request, limit: int) -> Completion:
         headers = {"Authorization": f"Bearer {self._server.key}", "Content-Type": "application/json"}
+        body = _body(request)
+        # A long reply on shared cores is slow, not stuck, and would time out again on every resume.
+        timeout = self._timeout + _SLOWEST_TOKEN * body["max_tokens"] * self.concurrency
         try:  # Over HTTP, as a direct call could be neither timed out nor dropped.
-            with closing(HTTPConnection(urlsplit(self._server.url).netloc, timeout=self._timeout)) as link:
-                link.request("POST", "/v1/chat/completions", json.dumps(_body(request)), headers)
+            with closing(HTTPConnection(urlsplit(self._server.url).netloc, timeout=timeout)) as link:
+                link.request("POST", "/v1/chat/completions", json.dumps(body), headers)
                 response = link.getresponse()
                 answer = json.loads(response.read())
         except TimeoutError:
-            raise ModelError(
-                f"The local model took over {self._timeout:g} s to reply. Raise --timeout."
-            ) from None
+            raise ModelError(f"The local model took over {timeout:g} s to reply. Raise --timeout.") from None
         except (OSError, HTTPException, ValueError) as error:
             raise TryAgain(f"{error}.") from None
         if response.status == 200:
