@@ -177,6 +177,7 @@ def test_files_that_a_spreadsheet_saved_read_like_the_originals(project, saving)
         (";", ["805", "1.234"], ["805", "1234"]),
         (";", ["0,5", "1,234", "NA"], ["0.5", "1.234", None]),
         (";", ["1.234,5", "2"], ["1234.5", "2"]),
+        (";", ["1 400 000 000,5", "1 234"], ["1400000000.5", "1234"]),
         (";", ["12.10", "007"], ["12.10", "007"]),
         (";", ["01.02.2024", "1,5"], ["01.02.2024", "1,5"]),
         (",", ["805", '"1,234"'], ["805", "1234"]),
@@ -189,9 +190,11 @@ def test_a_columns_figures_show_its_decimal_mark(tmp_path, separator, cells, exp
     assert read_csv(path)["x"].to_list() == expected
 
 
-def test_figures_that_could_be_read_two_ways_are_refused_unless_declared_text(tmp_path):
+@pytest.mark.parametrize("cell", ["1,230", "1.230"])
+def test_figures_that_could_be_read_two_ways_are_refused_unless_counts_or_text(tmp_path, cell):
     path = tmp_path / "seed.csv"
-    path.write_text("z;x\n1;1,234\n2;5,678\n")
-    with pytest.raises(InputError, match=r"row 2: in column 'x', '1,234' could have a decimal comma"):
+    path.write_text(f"z;x\n1;{cell}\n")
+    with pytest.raises(InputError, match=rf"row 2: in column 'x', '{cell}' could have a decimal mark"):
         read_csv(path)
-    assert read_csv(path, verbatim=["x"])["x"].to_list() == ["1,234", "5,678"]
+    assert read_csv(path, counts=True)["x"].to_list() == ["1230"]
+    assert read_csv(path, verbatim=["x"])["x"].to_list() == [cell]

@@ -57,7 +57,8 @@ def read_table(entry: Mapping[str, Any], settings: Settings) -> Table:
     dtypes = settings.optional("dtypes", dict, entry) or {}
     texts = {str(name) for name, dtype in dtypes.items() if dtype in ("str", "string", "object", "category")}
     dropped = settings.names("drop_columns", entry)
-    frame = read_csv(path, verbatim=[*texts, *dropped]).drop(dropped, strict=False)
+    counts = entry["tablename"].endswith("_control_data")
+    frame = read_csv(path, [*texts, *dropped], counts=counts).drop(dropped, strict=False)
     for key in ("column_map", "rename_columns"):
         renames = {str(old): str(new) for old, new in (settings.optional(key, dict, entry) or {}).items()}
         names = [renames.get(name, name) for name in frame.columns]
@@ -72,7 +73,7 @@ def read_table(entry: Mapping[str, Any], settings: Settings) -> Table:
     return table
 
 
-def read_csv(path: Path, verbatim: Collection[str] = ()) -> pl.DataFrame:
+def read_csv(path: Path, verbatim: Collection[str] = (), *, counts: bool = False) -> pl.DataFrame:
     """Text cells and row numbers. The header comes first, and `#` starts a comment.
 
     Columns of numbers come as pandas would write them, unless they are `verbatim`.
@@ -102,11 +103,11 @@ def read_csv(path: Path, verbatim: Collection[str] = ()) -> pl.DataFrame:
     frame = frame.drop(ROW, strict=False).with_row_index(ROW, offset=first_row)
     if separator != "," or '"' in body:
         # Spreadsheets that save with semicolons are those that group thousands with points.
-        mark = r"\d[.,]\d" if separator == ";" else r"\d,\d"
+        mark = r"\d[.,\s'’]\d" if separator == ";" else r"\d[,\s'’]\d"
         marked = frame.select(pl.exclude(ROW).str.contains(mark).any()).row(0, named=True)
         for name in (name for name, found in marked.items() if found and name not in verbatim):
             cells = frame.select(pl.col(name).replace(_MISSING, None), ROW)
-            if (numbers := standardize(cells, name, str(path))) is not None:
+            if (numbers := standardize(cells, name, str(path), counts=counts)) is not None:
                 frame = frame.with_columns(numbers)
     may_have_blank_rows = all(column.has_nulls() for column in frame.get_columns()[1:])
     return frame.remove(pl.all_horizontal(pl.exclude(ROW).is_null())) if may_have_blank_rows else frame

@@ -39,7 +39,7 @@ def read_both_ways(texts: pl.Series) -> pl.DataFrame:
         .str.strip_chars()
         .str.replace(_SUFFIX, "")
         .str.replace_all(r"(\d)[ '’](\d{3})\b", "${1}_${2}")
-        .str.replace_all(r"(_\d{3})[ '’](\d{3})\b", "${1}${2}")
+        .str.replace_all(r"(_\d{3})[ '’](\d{3}(?:\b|_))", "${1}${2}")
         .str.replace_all(r"_(\d{3})", "${1}")
         .str.replace("^[−–]", "-")
     )
@@ -86,11 +86,7 @@ def parse_numbers(records: pl.DataFrame, column: str, source: str, *, whole: boo
     decimal = find_decimal(both) or whole_reading(both)
     if find_decimal(both) is None and not whole:
         if decimal == "." and not distinct.str.contains(_PLAIN).any():
-            raise InputError(
-                f"{source}, row {records[ROW][0]}: in column {column!r}, {distinct[0]!r} "
-                "could have a decimal "
-                "comma or a thousands separator. Save the numbers with a decimal point and no separators."
-            )
+            raise _ambiguous(records, column, source)
         decimal = "."
     blank = distinct.str.contains(WITHHELD) | distinct.str.contains(DASHES)
     if not (bad := distinct.filter(both[decimal].is_null() & ~blank)).is_empty():
@@ -102,16 +98,27 @@ def parse_numbers(records: pl.DataFrame, column: str, source: str, *, whole: boo
     return texts.replace_strict(distinct, both[decimal], default=None, return_dtype=pl.Float64)
 
 
-def standardize(records: pl.DataFrame, column: str, source: str) -> pl.Series | None:
+def standardize(records: pl.DataFrame, column: str, source: str, *, counts: bool) -> pl.Series | None:
     """A column of numbers as text with decimal points and no separators, or None if it holds other text.
 
-    Beside a plain 805, both 1,234 and 1.234 are above a thousand, unless another figure shows otherwise.
+    In `counts`, or beside a plain 805, both 1,234 and 1.234 are above a thousand if no figure denies it.
     """
     texts = records[column]
     distinct = texts.drop_nulls().unique()
-    if all(reading.has_nulls() for reading in read_both_ways(distinct)):
+    both = read_both_ways(distinct)
+    if all(reading.has_nulls() for reading in both):
         return None
-    numbers = parse_numbers(records, column, source, whole=distinct.str.contains(_PLAIN).any())
+    if not (counts or find_decimal(both) or distinct.str.contains(_PLAIN).any()):
+        raise _ambiguous(records, column, source)
+    numbers = parse_numbers(records, column, source, whole=True)
     return texts.zip_with(
         numbers.eq_missing(texts.cast(float, strict=False)), numbers.cast(pl.String).str.strip_suffix(".0")
+    )
+
+
+def _ambiguous(records: pl.DataFrame, column: str, source: str) -> InputError:
+    row, text = records.select(ROW, column).drop_nulls().row(0)
+    return InputError(
+        f"{source}, row {row}: in column {column!r}, {text!r} could have a decimal mark or a thousands "
+        "separator. Save it as CSV with commas between cells, decimal points and no thousands separators."
     )
