@@ -8,12 +8,13 @@ import pytest
 from townsfolk.errors import InputError
 from townsfolk.study.populationsim.expressions import Translator
 from townsfolk.study.populationsim.tables import Table
+from townsfolk.study.tables.files import ROW
 
 CSV = "a,b,mode,flag\n1,0,car,True\n,2,bus,False\n3,NA,,True\n-7,2,car,False\n0,0,walk,False\n"
 
 
 def translate(expression):
-    table = Table("seed.csv", pl.read_csv(CSV.encode(), infer_schema=False))
+    table = Table("seed.csv", pl.read_csv(CSV.encode(), infer_schema=False).with_row_index(ROW))
     term = Translator("households", table.columns, table.term, "controls.csv, row 2").translate(expression)
     return table.frame.with_columns(result=term.number)["result"].to_numpy()
 

@@ -132,6 +132,7 @@ def test_some_of_the_categories_cannot_exceed_the_total(tmp_path):
         ("TAZ_control_data", lambda t: t.drop(columns="young"), "no column 'young'"),
         ("TAZ_control_data", lambda t: t.assign(size_1=-1), "cannot be negative"),
         ("TAZ_control_data", lambda t: t.assign(size_1="#DIV/0!"), "row 2.*#DIV/0!"),
+        ("households", lambda t: t.assign(NP=[1, "two"] * 200), "households.csv, row 3, NP is 'two'"),
         ("households", lambda t: t.assign(PUMA=600), "no household is from seed area '700'"),
         ("households", lambda t: t[1:], r"persons.csv, row 2.*no such household"),
     ],

@@ -43,6 +43,7 @@ class Term:
 
     expr: pl.Expr
     kind: Kind
+    why_text: str = ""  # A sentence naming the cell that keeps a column from being numbers.
 
     @property
     def number(self) -> pl.Expr:
@@ -121,12 +122,13 @@ class Translator:
 
     def _numeric(self, node: ast.expr) -> Term:
         if (term := self._term(node)).kind == "text":
-            raise self._error(node, "is text, and is used as a number.")
+            raise self._error(node, f"is text, and is used as a number. {term.why_text}".strip())
         return term
 
     def _alike(self, node: ast.expr, *terms: Term) -> list[pl.Expr]:
         if len({term.kind == "text" for term in terms}) > 1:
-            raise self._error(node, "mixes text with a number. Check the quotes, and the column's values.")
+            why = "".join(term.why_text for term in terms) or "Check the quotes, and the column's type."
+            raise self._error(node, f"mixes text with a number. {why}")
         return [term.expr if term.kind == "text" else term.number for term in terms]
 
     def _compare(self, node: ast.expr, test: Callable[[Any, Any], Any], left: Term, right: Term) -> Term:

@@ -36,13 +36,15 @@ class Table(Records):
         ):
             return Term(pl.lit(numbers.fill_nan(None)), "number")
         text = text.replace(_MISSING, None)
-        if name not in self.texts:
-            if (numbers := text.cast(float, strict=False)).null_count() == text.null_count():
-                return Term(pl.lit(numbers), "number")
-            if (flags := text.str.to_lowercase()).is_in(["true", "false"]).all():
-                true = flags == "true"
-                return Term(pl.lit(true), "number" if true.has_nulls() else "condition")
-        return Term(pl.lit(text), "text")
+        if name in self.texts:
+            return Term(pl.lit(text), "text")
+        if (numbers := text.cast(float, strict=False)).null_count() == text.null_count():
+            return Term(pl.lit(numbers), "number")
+        if (flags := text.str.to_lowercase()).is_in(["true", "false"]).all():
+            true = flags == "true"
+            return Term(pl.lit(true), "number" if true.has_nulls() else "condition")
+        row, cell = self.frame.select(ROW, name).filter(numbers.is_null() & text.is_not_null()).row(0)
+        return Term(pl.lit(text), "text", f"In {self.source}, row {row}, {name} is {cell!r:.80}.")
 
     def respelled(self, name: str, known: pl.Series) -> "Table":
         """Codes as `known` writes them. To pandas they are numbers, so that 0600, 600 and 600.0 are one."""
