@@ -2,7 +2,7 @@
 
     python benchmarks/all.py DATA_DIR [RUNS_DIR]
 
-Run it on an idle machine. It takes about a quarter of an hour. Given RUNS_DIR, it also runs the local language
+Run it on an idle machine. It takes about 15 minutes. Given RUNS_DIR, it also runs the local language
 models, which takes over four hours on two cores, and keeps their replies there so that a second call goes on.
 """
 
