@@ -108,9 +108,10 @@ def standardize(records: pl.DataFrame, column: str, source: str, *, counts: bool
     both = read_both_ways(distinct)
     if all(reading.has_nulls() for reading in both):
         return None
-    if not (counts or find_decimal(both) or distinct.str.contains(_PLAIN).any()):
+    decimal = find_decimal(both)
+    if not (decimal or counts or distinct.str.contains(_PLAIN).any()):
         raise _ambiguous(records, column, source)
-    numbers = parse_numbers(records, column, source, whole=True)
+    numbers = texts.replace_strict(distinct, both[decimal or whole_reading(both)], default=None)
     return texts.zip_with(
         numbers.eq_missing(texts.cast(float, strict=False)), numbers.cast(pl.String).str.strip_suffix(".0")
     )
